@@ -1,0 +1,44 @@
+"""Weighted graphs, and the ways to build them from points, regions and pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+
+@dataclass(frozen=True)
+class Graph:
+    weights: sparse.csr_array
+    """Symmetric, non-negative affinities with a zero diagonal."""
+    points: np.ndarray | None = None
+    """Each node's features, for methods that need more than affinities."""
+
+    @classmethod
+    def from_edges(cls, ends: np.ndarray, weights: np.ndarray, points: np.ndarray) -> "Graph":
+        """`ends` has a column per undirected edge. Repeated edges add up."""
+        size = len(points)
+        one_way = sparse.csr_array((weights, tuple(ends.astype(np.int32))), shape=(size, size), dtype=float)
+        return cls(one_way + one_way.T, points)
+
+    @property
+    def size(self) -> int:
+        return self.weights.shape[0]
+
+    @property
+    def degrees(self) -> np.ndarray:
+        return self.weights @ np.ones(self.size)
+
+
+def inverse(values: np.ndarray) -> np.ndarray:
+    """1 / values, with 0 for a node that has no edges."""
+    return np.divide(1.0, values, out=np.zeros(values.shape), where=values > np.finfo(float).tiny)
+
+
+def tether(graph: Graph, nodes: np.ndarray, strengths: np.ndarray, points: np.ndarray) -> Graph:
+    """Append a leaf for each of `nodes`. A leaf that is held at a label pulls its node towards it."""
+    assert graph.points is not None
+    leaves = graph.size + np.arange(len(nodes))
+    pulls = Graph.from_edges(np.array([nodes, leaves]), strengths, np.vstack([graph.points, points]))
+    grown = graph.weights.copy()
+    grown.resize(pulls.weights.shape)
+    return Graph(grown + pulls.weights, pulls.points)

@@ -1,0 +1,25 @@
+"""The largest inputs that segprop accepts."""
+
+import math
+from collections.abc import Sequence
+
+from segprop.errors import InputError
+
+MAX_PIXELS = 250_000_000
+MAX_VALUES = 4 * MAX_PIXELS  # pixels × channels
+MAX_EXACT_PIXELS = 16_000_000
+MAX_CLASSES = 1000
+
+
+def check_size(shape: Sequence[int], channels: int = 1) -> None:
+    pixels = math.prod(shape)
+    if pixels > MAX_PIXELS or pixels * channels > MAX_VALUES:
+        raise InputError(
+            f"{pixels:,} pixels in {channels} channel(s) is past the limit of {MAX_PIXELS:,} pixels "
+            f"and {MAX_VALUES:,} values; scale it down or cut it into tiles"
+        )
+
+
+def describe_shape(shape: Sequence[int]) -> str:
+    """Width first, as image editors show it."""
+    return "×".join(str(side) for side in reversed(shape))

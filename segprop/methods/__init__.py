@@ -1,0 +1,30 @@
+"""Methods: small frozen objects that turn a graph into a linear system."""
+
+from dataclasses import fields
+from typing import Any
+
+from segprop.errors import InputError
+from segprop.methods.base import Method
+from segprop.methods.eftp import EFTP
+from segprop.methods.spreading import Spreading
+
+__all__ = ["EFTP", "Spreading"]
+
+METHODS: dict[str, type[Method]] = {
+    "eftp": EFTP,
+    "spreading": Spreading,
+}
+
+
+def parameters_of(name: str) -> set[str]:
+    if name not in METHODS:
+        raise InputError(f"there is no method {name!r}; choose one of {', '.join(METHODS)}")
+    return {field.name for field in fields(METHODS[name]) if field.init}
+
+
+def make_method(method: str | Method, **parameters: Any) -> Method:
+    if isinstance(method, Method):
+        return method
+    if foreign := sorted(parameters.keys() - parameters_of(method)):
+        raise InputError(f"the method {method} has no parameter {foreign[0]}; leave it out")
+    return METHODS[method](**parameters)

@@ -1,0 +1,37 @@
+"""What all methods share: the iteration F ← αPF + (1−α)Y, and its limit."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from segprop.errors import InputError
+from segprop.graph import Graph
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    alpha: float = 0.9995
+    """How far labels flow: the share of a node's score that comes from its neighbours."""
+    clamp: bool = True
+    """Hold labelled nodes at their labels. Without it, long strokes swallow short ones as α nears 1."""
+
+    symmetric: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        if not 0 < self.alpha < 1:
+            raise InputError(f"alpha is {self.alpha}; choose a value between 0 and 1, both excluded")
+
+    @abstractmethod
+    def transition(self, graph: Graph) -> sparse.csr_array:
+        """The matrix P."""
+
+    def matrix(self, graph: Graph) -> sparse.csr_array:
+        """The matrix A of the limit, A F = (1−α)Y."""
+        return sparse.eye_array(graph.size, format="csr") - self.alpha * self.transition(graph)
+
+
+def diagonal(values: np.ndarray) -> sparse.csr_array:
+    return sparse.diags_array(values, format="csr")

@@ -1,0 +1,1 @@
+"""Solvers for a method's linear system, all classes at once."""

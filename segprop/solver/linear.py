@@ -1,0 +1,77 @@
+"""Solve A F = B until the labels are settled, not merely until the residual is small."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from scipy import sparse
+
+from segprop.solver.krylov import conjugate_gradients
+from segprop.solver.multigrid import Multigrid, factorise
+
+DIRECT_SIZE = 2000  # up to here, one factorisation is cheaper than a hierarchy
+TOLERANCE = 2e-4  # of each node's own total score
+RANGE = 1e-6  # nodes that score less than this share of the best are left to another round
+MAX_ITERATIONS = 300
+
+
+@dataclass(frozen=True)
+class Solution:
+    scores: np.ndarray
+    converged: bool
+    iterations: int
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Rows that sum to 1; equal shares where no label arrived."""
+        scores = np.maximum(self.scores, 0)  # round-off only: the exact scores are never negative
+        scores[row_sums(scores) == 0] = 1
+        return scores / row_sums(scores)[:, None]
+
+
+class Solver:
+    """Set up once for a matrix, then solve for any right-hand sides."""
+
+    def __init__(self, matrix: sparse.csr_array, symmetric: bool = True) -> None:
+        self._matrix = matrix
+        self._symmetric = symmetric
+        self._inverse = factorise(matrix) if matrix.shape[0] <= DIRECT_SIZE else Multigrid(matrix)
+
+    def solve(self, rhs: np.ndarray, guess: np.ndarray | None = None) -> Solution:
+        """Scores fall exponentially away from the labels, far below any tolerance. So each round keeps
+        the nodes that it resolved, and the next solves for the faint rest at their own scale."""
+        scores = np.zeros_like(rhs)
+        solver, faint, iterations = self, np.arange(len(rhs)), 0
+        part = rhs
+        while part.max(initial=0) > np.finfo(float).tiny:
+            found = solver._one_round(part, guess)
+            scores[faint], iterations = found.scores, iterations + found.iterations
+            if not found.converged or not isinstance(solver._inverse, Multigrid):
+                return Solution(scores, found.converged, iterations)
+            totals = row_sums(found.scores)
+            faint = faint[totals < RANGE * totals.max()]
+            if not faint.size:
+                break
+            scores[faint] = 0
+            rows = self._matrix[faint]
+            part, guess = rhs[faint] - rows @ scores, None
+            solver = Solver(rows[:, faint], self._symmetric)
+        return Solution(scores, True, iterations)
+
+    def _one_round(self, rhs: np.ndarray, guess: np.ndarray | None) -> Solution:
+        if not isinstance(self._inverse, Multigrid):
+            scores = self._inverse.solve(rhs)
+            return Solution(scores, bool(np.isfinite(scores).all()), 1)
+        scale = rhs.max()
+        scores = np.zeros_like(rhs) if guess is None else guess / scale
+        errors = conjugate_gradients(self._matrix, self._inverse.solve, rhs / scale, scores)
+        for iterations, error in enumerate(islice(errors, MAX_ITERATIONS)):
+            totals = row_sums(scores)
+            if (row_sums(abs(error)) <= TOLERANCE * np.maximum(totals, RANGE * totals.max())).all():
+                return Solution(scores * scale, True, iterations)
+        return Solution(scores * scale, False, MAX_ITERATIONS)
+
+
+def row_sums(block: np.ndarray) -> np.ndarray:
+    # Several times faster than sum(axis=1) on a few columns.
+    return np.einsum("ij->i", block)

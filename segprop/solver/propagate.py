@@ -1,0 +1,39 @@
+"""Run a method on a graph: in closed form, or by its literal iteration."""
+
+import numpy as np
+
+from segprop.graph import Graph
+from segprop.methods.base import Method
+from segprop.solver.linear import Solution, Solver
+
+
+class Propagator:
+    """The limit of F ← αPF + (1−α)Y, with the `held` nodes kept at Y."""
+
+    def __init__(self, graph: Graph, method: Method, held: np.ndarray) -> None:
+        self._free = np.flatnonzero(~held)
+        self._held = held[:, None]
+        self._source = 1 - method.alpha
+        self._rows = method.matrix(graph)[self._free]
+        self._solver = Solver(self._rows[:, self._free], method.symmetric)
+
+    def __call__(self, seeds: np.ndarray) -> Solution:
+        scores = seeds * self._held
+        start = seeds[self._free]
+        found = self._solver.solve(self._source * start - self._rows @ scores, guess=start)
+        scores[self._free] = found.scores
+        return Solution(scores, found.converged, found.iterations)
+
+
+def iterate(
+    graph: Graph, method: Method, held: np.ndarray, seeds: np.ndarray, tolerance: float, max_iterations: int
+) -> Solution:
+    """The papers' own loop, which stops when ‖F(t+1) − F(t)‖ falls below the tolerance."""
+    transition = method.alpha * method.transition(graph)
+    scores = seeds
+    for iteration in range(1, max_iterations + 1):
+        previous, scores = scores, transition @ scores + (1 - method.alpha) * seeds
+        scores[held] = seeds[held]
+        if np.linalg.norm(scores - previous) < tolerance:
+            return Solution(scores, True, iteration)
+    return Solution(scores, False, max_iterations)

@@ -1,0 +1,95 @@
+"""Methods and solver against dense algebra written straight from the equations."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+from segprop import InputError
+from segprop.graph import Graph
+from segprop.methods import EFTP, Spreading
+from segprop.solver import linear
+from segprop.solver.propagate import Propagator, iterate
+
+
+def lattice(height, width, seed=0):
+    """A grid with uneven weights, and three labelled corners."""
+    rng = np.random.default_rng(seed)
+    nodes = np.arange(height * width).reshape(height, width)
+    ends = np.hstack([[nodes[:-1].ravel(), nodes[1:].ravel()], [nodes[:, :-1].ravel(), nodes[:, 1:].ravel()]])
+    graph = Graph.from_edges(ends, np.exp(-3 * rng.random(ends.shape[1])), rng.random((nodes.size, 3)))
+    seeds = np.zeros((nodes.size, 3))
+    seeds[[0, width - 1, -1], [0, 1, 2]] = 1
+    return graph, seeds
+
+
+def dense_transition(weights, method):
+    degrees = weights.sum(axis=1)
+    if isinstance(method, Spreading):
+        return weights / np.sqrt(np.outer(degrees, degrees))
+    mu, eta = method.mu_and_eta()
+    gamma = eta / (mu * degrees.max())
+    return np.eye(len(weights)) - gamma * np.diag(degrees) + gamma * mu * weights
+
+
+@pytest.mark.parametrize("clamp", [True, False])
+@pytest.mark.parametrize(
+    "method", [EFTP(alpha=0.99), EFTP(alpha=0.9, mu=1.4), Spreading(alpha=0.99)], ids=repr
+)
+def test_multigrid_iteration_and_dense_solve_agree(method, clamp, monkeypatch):
+    monkeypatch.setattr(linear, "DIRECT_SIZE", 0)
+    graph, seeds = lattice(30, 30)
+    held = seeds.any(axis=1) & clamp
+    matrix = np.eye(graph.size) - method.alpha * dense_transition(graph.weights.toarray(), method)
+    rhs = (1 - method.alpha) * seeds
+    matrix[held], rhs[held] = np.eye(graph.size)[held], seeds[held]
+    dense = np.linalg.solve(matrix, rhs)
+
+    solved, looped = (
+        Propagator(graph, method, held)(seeds),
+        iterate(graph, method, held, seeds, 1e-14, 10_000),
+    )
+    assert solved.converged and looped.converged
+    np.testing.assert_allclose(solved.shares, dense / dense.sum(axis=1, keepdims=True), atol=1e-3)
+    np.testing.assert_allclose(looped.scores, dense, atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    "method", [EFTP(alpha=0.99, mu=1), EFTP(alpha=0.99, mu=1.4), Spreading(alpha=0.5)], ids=repr
+)
+def test_labels_far_from_any_stroke_match_a_direct_solve(method):
+    graph, seeds = lattice(100, 160)
+    direct = spsolve(sparse.csc_array(method.matrix(graph)), seeds)
+    assert direct.max(axis=1).min() < 1e-15
+    solved = Propagator(graph, method, np.zeros(graph.size, bool))(seeds)
+    assert solved.converged
+    assert np.mean(solved.shares.argmax(axis=1) == direct.argmax(axis=1)) >= 0.999
+
+
+def test_multigrid_needs_few_iterations():
+    graph, seeds = lattice(150, 150)
+    assert Propagator(graph, EFTP(alpha=0.99999), seeds.any(axis=1))(seeds).iterations < 30
+
+
+def test_a_divergent_setting_is_refused_with_its_limit():
+    with pytest.raises(InputError, match=r"eta below 0\.03535"):
+        EFTP(alpha=0.99, mu=1.4, eta=0.9)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.floats(0.01, 0.9999), st.none() | st.floats(1, 50), st.none() | st.floats(1e-4, 1))
+def test_every_accepted_setting_converges(alpha, mu, eta):
+    try:
+        method = EFTP(alpha=alpha, mu=mu, eta=eta)
+    except InputError:
+        assert mu is not None and eta is not None
+        return
+    assert abs(np.linalg.eigvalsh(alpha * method.transition(lattice(5, 5)[0]).toarray())).max() < 1
+
+
+@pytest.mark.parametrize("bad", [{"alpha": 1}, {"alpha": float("nan")}, {"mu": 0.5}, {"eta": 0}, {"eta": 2}])
+def test_parameters_out_of_range_are_refused(bad):
+    with pytest.raises(InputError, match=next(iter(bad))):
+        EFTP(**bad)
