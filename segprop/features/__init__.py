@@ -1,0 +1,1 @@
+"""From an image to the numbers that its graph is built on."""

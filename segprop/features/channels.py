@@ -1,0 +1,95 @@
+"""Bring any image to one colour space: lightness first, then chroma, in CIELAB's units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from segprop.errors import InputError
+
+MAX_COMPONENTS = 8
+SAMPLE = 50_000
+
+_RGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
+_RGB_TO_WHITE = (_RGB_TO_XYZ / _RGB_TO_XYZ.sum(axis=1, keepdims=True)).astype(np.float32)
+_TO_LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]], np.float32)
+
+
+@dataclass(frozen=True)
+class ColourSpace:
+    """A transform fitted to one image's range, so that results do not depend on how values are scaled."""
+
+    channels: np.ndarray
+    low: np.ndarray
+    span: np.ndarray
+    rotation: np.ndarray | None
+    """Principal components, for images that are neither grey nor RGB."""
+
+    @classmethod
+    def fit(cls, image: np.ndarray) -> "ColourSpace":
+        values = sample_values(image)
+        channels = np.arange(values.shape[1])
+        if len(channels) != 3 and (varying := np.ptp(values, axis=0) > 0).any():
+            channels = channels[varying]  # an opaque alpha channel, say
+        if (values[:, channels] == values[:, channels[:1]]).all():
+            channels = channels[:1]
+        values = values[:, channels]
+        if len(channels) in (1, 3):
+            return cls(channels, *value_range(values.reshape(-1, 1)), None)
+        low, span = value_range(values)
+        directions = np.linalg.eigh(np.cov(((values - low) / span).T))[1].T[::-1][:MAX_COMPONENTS]
+        directions *= np.where(directions.sum(axis=1) < 0, -100, 100)[:, None] / len(channels) ** 0.5
+        return cls(channels, low, span, directions.astype(np.float32))
+
+    def __call__(self, pixels: np.ndarray) -> np.ndarray:
+        """Channels come in last and go out first."""
+        values = pixels.reshape(-1, pixels.shape[-1]).T[self.channels]
+        with np.errstate(over="ignore"):
+            values = ((values - self.low[:, None]) / self.span[:, None]).astype(np.float32, order="C")
+        # Missing pixels become one even shade, and hot ones stop short of swamping all other contrast.
+        values = np.nan_to_num(values, copy=False, nan=0.5).clip(-2, 4, out=values)
+        if self.rotation is not None:
+            values = _apply(self.rotation, values)
+        else:
+            values = _lab(values) if len(values) == 3 else 16 + 100 * values
+        return values.reshape(-1, *pixels.shape[:-1])
+
+
+def check_values(image: np.ndarray) -> None:
+    if image.dtype.kind not in "buif" or image.size == 0:
+        raise InputError(f"the image holds no real numbers ({image.dtype}, {image.shape}); give pixel values")
+
+
+def sample_values(image: np.ndarray) -> np.ndarray:
+    """Finite pixels from all over the image, one per row."""
+    step = max(1, round((image[..., 0].size / SAMPLE) ** (1 / (image.ndim - 1))))
+    values = image[(np.s_[::step],) * (image.ndim - 1)].reshape(-1, image.shape[-1]).astype(float)
+    values = values[np.isfinite(values.sum(axis=1))]
+    return values if len(values) else np.zeros((1, image.shape[-1]))
+
+
+def value_range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's low end and span, deaf to a few outliers."""
+    low, high = np.percentile(values, [0.1, 99.9], axis=0)
+    span = np.where(high > low, high - low, np.ptp(values, axis=0))
+    return low, np.where(span > 0, span, 1)
+
+
+def to_screen(image: np.ndarray) -> np.ndarray:
+    """8-bit RGB to look at: the first three channels, stretched unless they are 8-bit already."""
+    image = image[..., :3]
+    if image.dtype != np.uint8:
+        low, span = value_range(sample_values(image).reshape(-1, 1))
+        scaled = np.nan_to_num((image - np.float32(low[0])) * np.float32(255 / span[0]), copy=False)
+        image = scaled.clip(0, 255, out=scaled).round().astype(np.uint8)
+    return image if image.shape[-1] == 3 else image[..., [0, -1, 0]]
+
+
+def _lab(rgb: np.ndarray) -> np.ndarray:
+    """CIELAB with 16 added to L. scikit-image's takes longer to import than a photo takes to segment."""
+    linear = np.where(rgb > 0.04045, (abs(rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
+    xyz = _apply(_RGB_TO_WHITE, linear)
+    return _apply(_TO_LAB, np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116))
+
+
+def _apply(matrix: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,jn->in", matrix, values)

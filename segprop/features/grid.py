@@ -1,0 +1,74 @@
+"""The working grid: the image itself, or blocks of its pixels when it is large."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+WORKING_PIXELS = 520_000
+REFERENCE_PIXELS = 481 * 321  # lengths in the code are pixels of a photo of this size
+
+
+@dataclass(frozen=True)
+class Grid:
+    full_shape: tuple[int, ...]
+    factors: tuple[int, ...]
+    """Pixels per block, along each axis."""
+    spacing: tuple[float, ...]
+    """The sides of an image pixel."""
+
+    @classmethod
+    def fit(cls, shape: tuple[int, ...], spacing: tuple[float, ...]) -> "Grid":
+        """The finest grid of near-cubic blocks that has few enough of them."""
+        side = min(spacing)
+        while True:
+            grid = cls(shape, tuple(max(1, round(side / step)) for step in spacing), spacing)
+            if math.prod(grid.shape) <= WORKING_PIXELS:
+                return grid
+            side *= 1.02
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(-(-side // factor) for side, factor in zip(self.full_shape, self.factors, strict=True))
+
+    @property
+    def is_full(self) -> bool:
+        return self.shape == self.full_shape
+
+    @property
+    def scale(self) -> np.ndarray:
+        """Blocks per reference pixel along each axis, so that filters grow with the picture."""
+        steps = np.multiply(self.factors, self.spacing)
+        steps = steps / steps.min()
+        unit = (np.prod(steps * self.shape) / REFERENCE_PIXELS) ** (1 / len(steps))
+        return max(unit, 0.7) / steps
+
+    def shrink(self, image: np.ndarray) -> np.ndarray:
+        """The mean of each block. Channels are last."""
+        for axis, factor in enumerate(self.factors):
+            if factor > 1:
+                slices = np.moveaxis(image, axis, 0)
+                total = slices[::factor].astype(np.result_type(image, np.float32))
+                with np.errstate(invalid="ignore", over="ignore"):
+                    for part in (slices[start::factor] for start in range(1, factor)):
+                        total[: len(part)] += part
+                total[:-1] /= factor
+                total[-1] /= len(slices) - (len(total) - 1) * factor
+                image = np.moveaxis(total, 0, axis)
+        return image
+
+    def enlarge(self, blocks: np.ndarray) -> np.ndarray:
+        return enlarge(blocks, self.factors, self.full_shape)
+
+
+def enlarge(blocks: np.ndarray, factors: tuple[int, ...], shape: tuple[int, ...]) -> np.ndarray:
+    for axis in reversed(range(len(factors))):
+        if factors[axis] > 1:
+            blocks = blocks.repeat(factors[axis], axis)[(np.s_[:],) * axis + (np.s_[: shape[axis]],)]
+    return np.ascontiguousarray(blocks)
+
+
+def neighbours(axis: int) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
+    """Slices that pair every pixel with the next one along an axis."""
+    before = (np.s_[:],) * axis
+    return (*before, np.s_[:-1]), (*before, np.s_[1:])

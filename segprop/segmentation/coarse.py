@@ -1,0 +1,38 @@
+"""The propagation among regions, which decides all but the exact course of the outlines."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from segprop.features.cues import Cues
+from segprop.graph import tether
+from segprop.graph.regions import region_graph
+from segprop.methods.base import Method
+from segprop.segmentation.field import Field
+from segprop.segmentation.prior import Prior
+from segprop.segmentation.strokes import Strokes
+from segprop.solver.propagate import Propagator
+
+
+class RegionModel:
+    def __init__(self, cues: Cues, weights: Mapping[str, float]) -> None:
+        self._index = cues.regions.index
+        self._graph = region_graph(cues, weights)
+        self._prior = Prior(cues, weights)
+        self._pull = weights["stroke.pull"]
+
+    def solve(self, strokes: Strokes, method: Method) -> Field:
+        counts = strokes.count(self._index[tuple(strokes.where)], self._graph.size).toarray()
+        # The marked pixels of a region are one leaf. A stroke that only grazes a region pulls it gently,
+        # and a single click pulls as hard as a wide brush.
+        usual = counts.sum(axis=0) / np.count_nonzero(counts, axis=0)
+        cover = np.minimum(counts / usual, 1)
+        marked = np.flatnonzero(cover.any(axis=1))
+        totals = cover[marked].sum(axis=1)
+
+        assert self._graph.points is not None
+        graph = tether(self._graph, marked, self._pull * totals, self._graph.points[marked])
+        seeds = np.vstack([self._prior(counts > 0), cover[marked] / totals[:, None]])
+        held = (np.arange(graph.size) >= self._graph.size) & method.clamp
+        solution = Propagator(graph, method, held)(seeds)
+        return Field.from_regions(solution.shares[: self._graph.size], self._index, solution.converged)

@@ -1,0 +1,51 @@
+"""Class probabilities over a grid, stored once for all the pixels that share them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+NEGLIGIBLE = 0.002  # of a row's largest share
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Rows of class probabilities."""
+
+    shares: sparse.csr_array
+    winners: np.ndarray
+
+    @classmethod
+    def from_dense(cls, shares: np.ndarray, columns: np.ndarray, class_count: int) -> "Answers":
+        """`shares` covers only the classes in `columns`."""
+        best = shares.argmax(axis=1)
+        kept = np.where(shares > NEGLIGIBLE * np.take_along_axis(shares, best[:, None], 1), shares, 0)
+        rows = sparse.csr_array(kept / np.einsum("ij->i", kept)[:, None], dtype=np.float32)
+        rows = sparse.csr_array((rows.data, columns[rows.indices], rows.indptr), (len(kept), class_count))
+        return cls(rows, columns[best].astype(np.uint16))
+
+    @classmethod
+    def join(cls, parts: list["Answers"]) -> "Answers":
+        return cls(
+            sparse.vstack([part.shares for part in parts], format="csr"),
+            np.concatenate([part.winners for part in parts]),
+        )
+
+
+@dataclass(frozen=True)
+class Field:
+    answers: Answers
+    """The first rows are the classes themselves, for marked pixels to point at."""
+    rows: np.ndarray
+    """Each pixel's row of `answers`."""
+    converged: bool
+
+    @classmethod
+    def from_regions(cls, shares: np.ndarray, index: np.ndarray, converged: bool) -> "Field":
+        count = shares.shape[1]
+        answers = Answers.from_dense(np.vstack([np.eye(count), shares]), np.arange(count), count)
+        return cls(answers, index.astype(np.int32) + count, converged)
+
+    @property
+    def class_count(self) -> int:
+        return self.answers.shares.shape[1]

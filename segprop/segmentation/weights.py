@@ -1,0 +1,25 @@
+"""How much each cue counts. `scripts/fit_weights.py` fits these on the tuning photos and prints them."""
+
+COLOUR = {
+    "border.odds": 31.0,
+    "border.gradient": 1.0,
+    "border.lightness": 1.0,
+    "border.chroma": 1.1,
+    "border.hue": 1.3,
+    "border.texture": 1.1,
+    "border.near_texture": 1.4,
+    "border.far_texture": 1.3,
+    "border.busyness": -2.0,
+    "look.lightness": 0.076,
+    "look.chroma": 0.31,
+    "look.hue": 8.6,
+    "look.texture": 1.6,
+    "look.near": 0.38,
+    "knn.position": 10.0,
+    "knn.weight": 0.017,
+    "prior.floor": 0.0001,
+    "prior.likeness": 1.44,
+    "prior.nearness": 1.23,
+    "prior.surrounds": 9.0,
+    "stroke.pull": 2.0,
+}

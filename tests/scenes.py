@@ -1,0 +1,29 @@
+"""Made-up pictures whose truth is known."""
+
+import numpy as np
+from PIL import Image
+
+
+def shapes(height=120, width=160, noise=6, seed=0):
+    """A disc and a box on a background: the photo, a stroke in each, and the truth."""
+    y, x = np.indices((height, width)) / np.array([height, width])[:, None, None]
+    truth = np.ones((height, width), np.uint8)
+    truth[np.hypot(y - 0.4, x - 0.3) < 0.2] = 2
+    truth[(abs(y - 0.6) < 0.25) & (abs(x - 0.75) < 0.13)] = 3
+    colours = np.array([[0, 0, 0], [90, 130, 90], [190, 150, 70], [70, 80, 150]])[truth] + 25 * x[..., None]
+    photo = (colours + np.random.default_rng(seed).normal(0, noise, colours.shape)).clip(0, 255)
+    strokes = np.zeros_like(truth)
+    for label, row, column, reach in ((1, 0.92, 0.5, 0.4), (2, 0.4, 0.3, 0.1), (3, 0.6, 0.75, 0.07)):
+        strokes[(abs(y - row) < 0.02) & (abs(x - column) < reach)] = label
+    return photo.astype(np.uint8), strokes, truth
+
+
+def save(path, array, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(array).save(path, **options)
+    return path
+
+
+def load(path):
+    with Image.open(path) as picture:
+        return np.asarray(picture)
