@@ -1,0 +1,89 @@
+"""Options that several commands share, declared once."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from segprop.jobs.settings import Settings
+
+PATH = click.Path(path_type=Path)
+METHOD_HELP = "eftp or spreading."
+PARAMETERS = ("alpha", "mu", "eta", "clamp")
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _numbers(text: str) -> tuple[float, ...]:
+    return tuple(float(part) for part in text.split(","))
+
+
+def _ignored(text: str) -> int | None:
+    return None if text == "none" else int(text)
+
+
+method = click.option("--method", default="eftp", metavar="M", help=METHOD_HELP)
+parameters = together(
+    click.option("--alpha", type=float, help="How far labels flow, between 0 and 1.  [default: per method]"),
+    click.option("--mu", type=float, help="EFTP's μ, at least 1.  [default: one that converges]"),
+    click.option("--eta", type=float, help="EFTP's step η, in (0, 1].  [default: one that converges]"),
+    click.option(
+        "--clamp/--no-clamp", default=None, help="Hold strokes fixed while solving.  [default: clamp]"
+    ),
+)
+size = click.option(
+    "--size",
+    type=click.IntRange(2),
+    metavar="N",
+    help="Scale the whole photo to N×N first; nothing is cropped.",
+)
+unmarked = click.option(
+    "--unmarked",
+    type=click.IntRange(0),
+    metavar="ID",
+    help="The id of unmarked pixels, such as 128 in a trimap.",
+)
+settings = together(
+    method,
+    parameters,
+    size,
+    unmarked,
+    click.option("--exact", is_flag=True, help="Solve for every pixel, not only for those in doubt."),
+    click.option(
+        "--axes", metavar="AXES", help="The image's axes, such as ZYX or CYX, if its file does not say."
+    ),
+    click.option(
+        "--spacing", type=_numbers, metavar="Z,Y,X", help="The size of a voxel.  [default: the file's]"
+    ),
+)
+ignore = click.option(
+    "--ignore",
+    type=_ignored,
+    default="0",
+    metavar="ID|none",
+    help="The truth's value to leave out of scores.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def take_parameters(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the methods' parameters from `options`, and return those that were given."""
+    return {name: value for name in PARAMETERS if (value := options.pop(name)) is not None}
+
+
+def make_settings(method: str, **options: Any) -> "Settings":
+    from segprop.jobs.settings import Settings
+    from segprop.methods import make_method
+
+    return Settings(make_method(method, **take_parameters(options)), **options)

@@ -1,0 +1,1 @@
+"""Reading photos, strokes and truth, and writing results."""

@@ -1,0 +1,112 @@
+"""Label images: the masks we write, and the masks and truth we read."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from segprop.errors import InputError, blaming
+from segprop.files.raster import TIFF_SUFFIXES, decoding, read_raster
+from segprop.limits import describe_shape
+from segprop.palette import Colour
+from segprop.segmentation.strokes import as_ids
+
+MASK_SUFFIXES = (".png", ".npy", *TIFF_SUFFIXES)
+
+
+@dataclass(frozen=True)
+class Truth:
+    segmentations: list[np.ndarray]
+    """One per person for BSDS, otherwise just one."""
+    ignore: int | None = 0
+    """The value that is left out of every score."""
+    by_id: bool = True
+    """Whether its ids name classes. In BSDS they merely number regions."""
+
+    def check_shape(self, shape: tuple[int, ...]) -> None:
+        if (own := self.segmentations[0].shape) != shape:
+            raise InputError(
+                f"it is {describe_shape(own)} but the mask is {describe_shape(shape)}; "
+                "give truth of the same size"
+            )
+
+
+def natural_suffix(largest_id: int, ndim: int) -> str:
+    return ".png" if largest_id <= 255 and ndim == 2 else ".tif"
+
+
+def check_mask_path(path: Path, largest_id: int, ndim: int) -> None:
+    if path.suffix.lower() not in MASK_SUFFIXES:
+        raise InputError(f"{path}: a mask needs a format that keeps ids; end its name in .png, .tif or .npy")
+    if path.suffix.lower() == ".png" and (largest_id > 65535 or ndim > 2):
+        raise InputError(f"{path}: PNG holds neither stacks nor ids past 65535; end the name in .tif")
+
+
+def encode_mask(labels: np.ndarray, colours: Mapping[int, Colour], suffix: str) -> bytes:
+    if suffix.lower() != ".png":
+        return encode_array(labels, suffix, "ZYX"[-labels.ndim :])
+    if max(colours, default=0) > 255:
+        return encode_picture(Image.fromarray(labels.astype(np.uint16)))
+    picture = Image.fromarray(labels.astype(np.uint8, copy=False))
+    picture.putpalette([level for index in range(256) for level in colours.get(index, (0, 0, 0))])
+    return encode_picture(picture)
+
+
+def encode_array(array: np.ndarray, suffix: str, axes: str) -> bytes:
+    buffer = io.BytesIO()
+    if suffix.lower() == ".npy":
+        np.save(buffer, array)
+    else:
+        import tifffile
+
+        samples = {"planarconfig": "contig"} if axes.endswith("S") else {}
+        photometric = "rgb" if samples and array.dtype == np.uint8 else "minisblack"
+        options: dict = {"photometric": photometric, "compression": "zlib", **samples}
+        tifffile.imwrite(buffer, array, metadata={"axes": axes}, **options)
+    return buffer.getvalue()
+
+
+def encode_picture(picture: Image.Image, suffix: str = ".png") -> bytes:
+    buffer = io.BytesIO()
+    # Run-length matching packs photos about as well as zlib's default, several times faster.
+    options = {"compress_type": 3} if suffix.lower() == ".png" else {"quality": 90}
+    picture.save(buffer, "PNG" if suffix.lower() == ".png" else "JPEG", **options)
+    return buffer.getvalue()
+
+
+def read_labels(path: Path) -> np.ndarray:
+    """Any tool's mask. In a colour picture each colour is a label, and black is 0."""
+    raster = read_raster(path)
+    with blaming(path):
+        if raster.lossy and path.suffix.lower() != ".webp":
+            raise InputError("lossy compression changes labels; save it as PNG or TIFF")
+        values = as_ids(raster.pixels)
+    if not raster.axes.endswith("C"):
+        return values
+    if (values[..., 1:3] == values[..., :1]).all():
+        return values[..., 0]
+    return values @ 256 ** np.arange(values.shape[-1])
+
+
+def read_truth(path: Path, ignore: int | None = 0) -> Truth:
+    if path.suffix.lower() == ".mat":
+        with decoding(path):
+            return Truth(_read_bsds(path), ignore=None, by_id=False)
+    labels = read_labels(path)
+    known = labels[labels != ignore]
+    if not known.size:
+        raise InputError(f"{path}: every pixel is {ignore}, which is left out of scores; give labelled truth")
+    # With one class left there would be nothing to score: in a black-and-white mask, 0 is the background.
+    return Truth([labels], None if ignore == 0 and known.min() == known.max() else ignore)
+
+
+def _read_bsds(path: Path) -> list[np.ndarray]:
+    from scipy.io import loadmat
+
+    contents = loadmat(path)
+    if "groundTruth" not in contents:
+        raise InputError("it has no groundTruth variable; give a file from BSDS's groundTruth folder")
+    return [as_ids(cell["Segmentation"][0, 0]) for cell in contents["groundTruth"].ravel()]

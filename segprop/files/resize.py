@@ -1,0 +1,45 @@
+"""`--size N`: the whole picture is scaled to N×N. Nothing is cropped, so no stroke is cut off."""
+
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from segprop.errors import InputError
+from segprop.files.masks import Truth
+from segprop.files.photos import Photo
+from segprop.files.scribbles import Scribbles
+from segprop.limits import check_size
+
+
+def resize_photo(photo: Photo, size: int) -> Photo:
+    if len(photo.shape) != 2:
+        raise InputError("--size scales flat pictures, not stacks; leave it out")
+    check_size((size, size), photo.pixels.shape[-1])
+    channels = [
+        Image.fromarray(channel.astype(np.float32)).resize((size, size), Image.Resampling.BILINEAR)
+        for channel in np.moveaxis(photo.pixels, -1, 0)
+    ]
+    pixels = np.dstack([np.asarray(channel) for channel in channels])
+    alpha = None if photo.alpha is None else _nearest(photo.alpha, size)
+    return Photo(pixels.round().astype(np.uint8) if photo.pixels.dtype == np.uint8 else pixels, alpha=alpha)
+
+
+def resize_scribbles(scribbles: Scribbles, size: int) -> Scribbles:
+    marks = _nearest(scribbles.marks, size)
+    # Sampling alone would step over a thin stroke, so every marked pixel also marks where it lands.
+    where = np.nonzero(scribbles.marks)
+    sides = scribbles.marks.shape
+    landing = tuple((2 * place + 1) * size // (2 * side) for place, side in zip(where, sides, strict=True))
+    marks[landing] = scribbles.marks[where]
+    if len(np.unique(marks[marks > 0])) < len(scribbles.ids):
+        raise InputError(f"at --size {size} one class's strokes cover another's; choose a larger size")
+    return replace(scribbles, marks=marks)
+
+
+def resize_truth(truth: Truth, size: int) -> Truth:
+    return replace(truth, segmentations=[_nearest(each, size) for each in truth.segmentations])
+
+
+def _nearest(labels: np.ndarray, size: int) -> np.ndarray:
+    return labels[np.ix_(*((2 * np.arange(size) + 1) * side // (2 * size) for side in labels.shape))]
