@@ -1,10 +1,12 @@
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from scenes import save, shapes
 
 from segprop.commands import main
 
@@ -49,3 +51,34 @@ def run(capsys, tmp_path, monkeypatch):
         return Ran(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    """Three pictures in the plain layout, under `set/`."""
+    for seed, name in enumerate("abc"):
+        for folder, array in zip(
+            ("images", "scribbles", "truth"), shapes(seed=seed, noise=6 + 20 * seed), strict=True
+        ):
+            save(tmp_path / "set" / folder / f"{name}.png", array)
+    return tmp_path / "set"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("no Chromium on the PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in which any script error fails the test."""
+    errors = []
+    with browser.new_context(viewport={"width": 1280, "height": 800}, has_touch=True) as context:
+        page = context.new_page()
+        page.set_default_timeout(15_000)
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert not errors

@@ -8,12 +8,17 @@ from typing import NoReturn
 import click
 
 from segprop import __version__
+from segprop.commands.batch import batch
+from segprop.commands.evaluate import evaluate
+from segprop.commands.fetch import fetch
+from segprop.commands.score import score
+from segprop.commands.scribble import scribble
 from segprop.commands.segment import segment
 from segprop.errors import InputError, MissingExtraError, one_line
 
 
 @click.group(
-    commands=[segment],
+    commands=[segment, batch, evaluate, score, scribble, fetch],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="segprop")
@@ -40,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except MemoryError:
         _fail(MemoryError("out of memory; scale the image down, or close other programs"), 1)
     except click.Abort:
-        _fail(InterruptedError("interrupted"), 130)
+        _fail(InterruptedError("interrupted; what was finished is kept"), 130)
 
 
 def _fail(error: Exception, status: int) -> NoReturn:

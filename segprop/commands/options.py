@@ -74,6 +74,7 @@ ignore = click.option(
     metavar="ID|none",
     help="The truth's value to leave out of scores.",
 )
+seed = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For the random draws.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 

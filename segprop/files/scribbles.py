@@ -30,6 +30,15 @@ class Scribbles:
     def counts(self) -> list[int]:
         return np.bincount(self.marks[self.marks > 0], minlength=len(self.ids) + 1)[1:].tolist()
 
+    @property
+    def palette(self) -> dict[int, Colour]:
+        return dict(zip(self.ids, self.colours, strict=True))
+
+    def without_zero(self) -> "Scribbles":
+        """Fit to be saved with 0 for unmarked: a class with the id 0 takes the lowest free id."""
+        free = min(set(range(1, len(self.ids) + 2)) - set(self.ids))
+        return from_ids(np.array([0, *(class_id or free for class_id in self.ids)])[self.marks])
+
     def to_ids(self, places: np.ndarray) -> np.ndarray:
         return np.array([0, *self.ids], np.min_scalar_type(max(self.ids)))[places]
 
@@ -67,7 +76,7 @@ def read_strokes(path: Path, photo: Photo, unmarked: int | None = None) -> Scrib
         return _from_picture(raster, photo, unmarked)
 
 
-def from_ids(values: np.ndarray, unmarked: int = 0, palette: np.ndarray | None = None) -> Scribbles:
+def from_ids(values: np.ndarray, unmarked: int | None = 0, palette: np.ndarray | None = None) -> Scribbles:
     marked = values != unmarked
     found, places = np.unique(as_ids(values[marked]), return_inverse=True)
     marks = np.zeros(values.shape, np.min_scalar_type(len(found)))

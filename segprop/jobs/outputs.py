@@ -54,9 +54,7 @@ class Outputs:
         return self.scribbles.to_ids(self.result.labels)
 
     def mask(self, suffix: str) -> bytes:
-        return encode_mask(
-            self.labels, dict(zip(self.scribbles.ids, self.scribbles.colours, strict=True)), suffix
-        )
+        return encode_mask(self.labels, self.scribbles.palette, suffix)
 
     def overlay(self, suffix: str) -> bytes:
         return self._picture(self._overlay(), suffix)

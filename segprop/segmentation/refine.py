@@ -47,7 +47,7 @@ def refine(
         tiles = list(_tiles(doubt, whole, math.prod(level.factors), coarse.class_count))
 
     solved = []
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(THREADS if rows.size > TILE_PIXELS else 1) as pool:
         for done, part in enumerate(
             pool.map(lambda tile: _solve_tile(tile, doubt, rows, coarse, level, method), tiles), 1
         ):

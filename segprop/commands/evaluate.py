@@ -1,0 +1,91 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from segprop.commands import many, options
+from segprop.commands.options import PATH
+
+COUNT = click.IntRange(1, 1000)
+
+
+@click.command()
+@click.argument("dataset", type=PATH)
+@many.workers
+@click.option("--split", help="BSDS500's train, val or test.  [default: val]")
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    default=["eftp"],
+    metavar="M",
+    help=f"{options.METHOD_HELP} Baselines: random-walker, watershed. Repeat it to compare.",
+)
+@click.option("--scribbles", type=PATH, help="A folder of strokes.  [default: DATASET/scribbles, if any]")
+@click.option(
+    "--marks",
+    type=click.Choice(["given", "drawn", "random"]),
+    help="Strokes from files, strokes drawn from the truth, or random seed pixels.  "
+    "[default: random with --repeats, else given if there are any, else drawn]",
+)
+@click.option("--repeats", type=COUNT, metavar="N", help="Average over N draws of the marks.")
+@click.option(
+    "--seed-pixels", type=click.IntRange(1), default=20, metavar="N", help="Random pixels per class."
+)
+@options.seed
+@click.option("--interact", type=COUNT, metavar="N", help="Let a simulated user add N strokes.")
+@click.option(
+    "--object", "object_id", type=int, metavar="ID", help="The one class whose IoU that user follows."
+)
+@options.ignore
+@options.parameters
+@options.size
+@options.unmarked
+def evaluate(
+    dataset: Path,
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    split: str | None,
+    methods: tuple[str, ...],
+    scribbles: Path | None,
+    marks: str | None,
+    repeats: int | None,
+    interact: int | None,
+    **rest: Any,
+) -> int:
+    """Score methods on a data set, into OUT/results.csv and OUT/report.html.
+
+    DATASET is BSDS500 (its BSR, BSDS500 or data folder, or "bsds500" for the fetched copy), or a folder with
+    images/, truth/ and perhaps scribbles/.
+    """
+    from segprop.evaluation.datasets import find_dataset
+    from segprop.evaluation.protocol import Protocol
+    from segprop.evaluation.run import Evaluation, choose_methods
+    from segprop.jobs.settings import Settings
+
+    found = find_dataset(dataset, split, scribbles)
+    if scribbles and marks in ("drawn", "random"):
+        raise click.UsageError(f"--marks {marks} makes its own marks, so leave --scribbles out")
+    marks = marks or ("random" if repeats and not scribbles else "given" if found.scribbles else "drawn")
+    chosen = {name: rest.pop(name) for name in ("seed_pixels", "seed", "object_id", "ignore")}
+    protocol = Protocol(marks, repeats or 1, interact=interact or 0, **chosen)
+    contenders = choose_methods(methods, options.take_parameters(rest))
+    work = Evaluation(found, out.absolute(), contenders, Settings(**rest), protocol)
+    outcomes = many.run_all(work, work.start(), jobs, scheduler)
+    _print_table(work.finish(outcomes))
+    click.echo(click.format_filename(out / "report.html"))
+    return many.exit_status(outcomes)
+
+
+def _print_table(summary: dict[str, Any]) -> None:
+    from segprop.evaluation.statistics import plus_minus
+    from segprop.scores import NAMES
+
+    shown, efforts = ("nmi", "ri", "iou", "boundary_f"), summary.get("interaction", {})
+    lines = [["Method", *(NAMES[name] for name in shown), "Strokes added for 0.90" * bool(efforts)]]
+    for method, means in summary.get("means", {}).items():
+        effort = plus_minus(efforts[method]["added_strokes"]) if efforts else ""
+        lines.append([method, *(plus_minus(means[name]) for name in shown), effort])
+    for line in lines:
+        click.echo("".join(f"{cell:<16}" for cell in line).rstrip())

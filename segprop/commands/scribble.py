@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import click
+
+from segprop.commands import options
+from segprop.commands.terminal import remark
+from segprop.errors import blaming
+
+
+@click.command()
+@click.argument("truth_file", metavar="TRUTH", type=options.PATH)
+@click.option("-o", "--output", type=options.PATH, required=True, help="The strokes: .png, .tif or .npy.")
+@options.seed
+@options.ignore
+def scribble(truth_file: Path, output: Path, seed: int, ignore: int | None) -> None:
+    """Draw strokes from a label image or a BSDS .mat."""
+    from segprop.evaluation.drawing import coarsest
+    from segprop.evaluation.protocol import Protocol
+    from segprop.files.atomic import check_outputs, write_files
+    from segprop.files.masks import check_mask_path, encode_mask, read_truth
+    from segprop.files.scribbles import from_ids
+
+    truth = read_truth(truth_file, ignore)
+    with blaming(truth_file):
+        classes = from_ids(coarsest(truth.segmentations), truth.ignore)
+        strokes = Protocol(seed=seed).make_marks(classes, 0, truth.by_id).without_zero()
+    check_mask_path(output, max(strokes.ids), strokes.marks.ndim)
+    check_outputs([output], [truth_file])
+    write_files({output: encode_mask(strokes.to_ids(strokes.marks), strokes.palette, output.suffix)})
+    remark(strokes.describe())
+    click.echo(click.format_filename(output))

@@ -1,0 +1,45 @@
+"""Which marks each method gets, and which truth it is scored against."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from segprop.evaluation.drawing import MARKABLE, WIDTH, draw_strokes, random_pixels
+from segprop.files.scribbles import Scribbles, from_ids
+
+
+@dataclass(frozen=True)
+class Protocol:
+    marks: str = "drawn"
+    """given: from files. drawn: strokes made from the truth. random: seed pixels."""
+    repeats: int = 1
+    seed_pixels: int = 20
+    seed: int = 0
+    interact: int = 0
+    """How many strokes the simulated user adds."""
+    object_id: int | None = None
+    """The class whose IoU the simulated user follows, in place of the mean."""
+    ignore: int | None = 0
+
+    def rng(self, truth: np.ndarray, repeat: int) -> np.random.Generator:
+        """Seeded by content, so that neither a file's name nor the order of work matters."""
+        return np.random.default_rng([self.seed, repeat, zlib.crc32(np.ascontiguousarray(truth).data)])
+
+    def make_marks(self, truth: Scribbles, repeat: int, every_class: bool) -> Scribbles:
+        """`truth` is a segmentation read as if every pixel were a stroke."""
+        rng = self.rng(truth.marks, repeat)
+        if self.marks == "random":
+            places = random_pixels(truth.marks, rng, self.seed_pixels)
+        else:
+            places = draw_strokes(truth.marks, rng, every_class)
+        return from_ids(np.array([-1, *truth.ids])[places], unmarked=-1)
+
+    def describe(self, scribbles_name: str) -> str:
+        text = {
+            "given": f"read from {scribbles_name}",
+            "drawn": f"made from the truth by a program (seed {self.seed}): one stroke, {WIDTH} pixels wide, "
+            f"in each region over {MARKABLE:.1%} of the picture",
+            "random": f"{self.seed_pixels} random pixels of each true class (seed {self.seed})",
+        }[self.marks]
+        return text + (f"; scores are means of {self.repeats} draws" if self.repeats > 1 else "")

@@ -1,0 +1,47 @@
+"""One self-contained HTML page."""
+
+import base64
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+from PIL import Image
+
+from segprop.evaluation.plots import plot_effort, plot_spread
+from segprop.evaluation.statistics import Rows, plus_minus
+from segprop.pictures.figure import encode_figure
+from segprop.scores import NAMES
+
+GALLERY_IMAGES = 300  # the worst, so that the page stays light however large the data set
+THUMBNAIL = 320
+
+
+def render_report(summary: Mapping[str, Any], rows: Mapping[str, Rows], out: Path) -> bytes:
+    plots = {"spread": plot_spread(rows)} if rows else {}
+    if "interaction" in summary:
+        plots["effort"] = plot_effort(summary["interaction"])
+    images = sorted(zip(*rows.values(), strict=True), key=lambda image: image[0]["nmi"])
+    environment = Environment(loader=PackageLoader("segprop.evaluation", "."), autoescape=True)
+    environment.filters["plus_minus"] = plus_minus
+    page = environment.get_template("report.html").render(
+        summary,
+        names=NAMES,
+        methods=list(rows),
+        plots={name: _embed(encode_figure(plot, ".png"), "png") for name, plot in plots.items()},
+        gallery=images[:GALLERY_IMAGES],
+        thumbnail=lambda row: _thumbnail(out / row["overlay"]),
+    )
+    return page.encode(errors="backslashreplace")
+
+
+def _thumbnail(path: Path) -> str:
+    with Image.open(path) as picture:
+        picture.thumbnail((THUMBNAIL, THUMBNAIL))
+        picture.save(buffer := io.BytesIO(), "JPEG", quality=75)
+    return _embed(buffer.getvalue(), "jpeg")
+
+
+def _embed(contents: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(contents).decode()}"

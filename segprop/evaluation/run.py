@@ -1,0 +1,118 @@
+"""Evaluate methods on a data set."""
+
+import json
+import platform
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from segprop import __version__
+from segprop.errors import InputError
+from segprop.evaluation.baselines import BASELINES
+from segprop.evaluation.datasets import Dataset
+from segprop.evaluation.protocol import Protocol
+from segprop.evaluation.statistics import summarise
+from segprop.evaluation.trial import Trial
+from segprop.files.atomic import write_files
+from segprop.files.folders import Case
+from segprop.files.tables import encode_csv
+from segprop.jobs.parallel import Outcome
+from segprop.jobs.receipts import once, prepare
+from segprop.jobs.settings import Settings
+from segprop.methods import METHODS, make_method, parameters_of
+from segprop.methods.base import Method
+from segprop.scores import NAMES
+
+
+def choose_methods(names: Sequence[str], parameters: dict[str, Any]) -> dict[str, Method | None]:
+    """Each method takes the parameters that it has. A baseline is None."""
+    methods: dict[str, Method | None] = {}
+    unused = set(parameters)
+    for name in (name.replace("_", "-") for name in names):
+        if name not in METHODS | BASELINES:
+            raise InputError(f"there is no method {name!r}; choose from {', '.join(METHODS | BASELINES)}")
+        own = {
+            key: value for key, value in parameters.items() if name in METHODS and key in parameters_of(name)
+        }
+        methods[name] = make_method(name, **own) if name in METHODS else None
+        unused -= own.keys()
+    if unused:
+        raise InputError(f"none of these methods has the parameter {min(unused)}; leave it out")
+    return methods
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    dataset: Dataset
+    out: Path
+    methods: dict[str, Method | None]
+    settings: Settings
+    protocol: Protocol
+
+    def start(self) -> list[Case]:
+        dataset, given = self.dataset, self.protocol.marks == "given"
+        if given and not dataset.scribbles:
+            raise InputError(f"{dataset.name} has no strokes of its own; pass --scribbles, or --marks drawn")
+        if given and self.protocol.repeats > 1:
+            raise InputError(
+                "given strokes are the same every time; leave --repeats out, or pass --marks random"
+            )
+        cases = dataset.cases(with_scribbles=given)
+        folders = [f"{kind}/{name}" for kind in ("masks", "overlays") for name in self.methods]
+        sources = filter(None, (dataset.images, dataset.truth, dataset.scribbles))
+        prepare(self.out, folders if given else [*folders, "strokes"], sources)
+        return cases
+
+    def __call__(self, case: Case) -> Outcome:
+        return once(
+            case,
+            self.out,
+            (self.methods, self.settings, self.protocol),
+            lambda: Trial.read(case, self.settings, self.protocol).run(self.methods, self.out),
+        )
+
+    def finish(self, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+        from segprop.evaluation.report import render_report  # workers have no use for Matplotlib
+
+        rows = [row for outcome in outcomes for row in outcome.report.get("rows", [])]
+        by_method = {name: [row for row in rows if row["method"] == name] for name in self.methods if rows}
+        summary = self._describe(outcomes) | (summarise(by_method) if rows else {})
+        columns = ["id", "method", *NAMES, "converged"]
+        columns += ["nmi_sd", "ri_sd"] * (self.protocol.repeats > 1) + ["added_strokes"] * (
+            self.protocol.interact > 0
+        )
+        write_files(
+            {
+                self.out / "results.csv": encode_csv(columns, rows),
+                self.out / "summary.json": json.dumps(summary, indent=2).encode(),
+                self.out / "report.html": render_report(summary, by_method, self.out),
+            }
+        )
+        return summary
+
+    def _describe(self, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+        dataset, ignore = self.dataset, self.protocol.ignore
+        if dataset.is_bsds:
+            truth = (
+                "each image's coarsest human segmentation with two markable regions; "
+                "for PRI, VOI and covering, all of its human segmentations"
+            )
+        else:
+            truth = "the files in truth/" + ("" if ignore is None else f", leaving out the value {ignore}")
+        methods = {
+            name: repr(method) if method else "scikit-image baseline" for name, method in self.methods.items()
+        }
+        settings = {name: value for name, value in vars(self.settings).items() if name != "method"}
+        libraries = ("numpy", "scipy", "pyamg", "scikit-image")
+        return {
+            "dataset": dataset.name,
+            "images": sum(not outcome.error for outcome in outcomes),
+            "strokes": self.protocol.describe(str(dataset.scribbles)),
+            "truth": truth,
+            "settings": settings | {"methods": methods, "protocol": asdict(self.protocol)},
+            "versions": {"segprop": __version__, "python": platform.python_version()}
+            | {name: version(name) for name in libraries},
+            "failures": {outcome.id: outcome.error for outcome in outcomes if outcome.error},
+        }

@@ -1,0 +1,32 @@
+"""A simulated user, who adds a stroke in the largest error again and again."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from segprop.evaluation.drawing import correct
+
+TARGET = 0.90
+
+
+def corrections(
+    segment: Callable[[np.ndarray], np.ndarray],
+    marks: np.ndarray,
+    classes: np.ndarray,
+    rng: np.random.Generator,
+) -> Iterator[np.ndarray]:
+    """The mask from the first marks, and then after each further stroke."""
+    while True:
+        labels = segment(marks)
+        yield labels
+        marks = correct(marks, labels, classes, rng)
+
+
+def iou(labels: np.ndarray, classes: np.ndarray, wanted: Sequence[int]) -> float:
+    """The mean IoU of the wanted classes, where the truth is known."""
+    pairs = [((labels == place) & (classes > 0), classes == place) for place in wanted]
+    return float(np.mean([(found & true).sum() / max((found | true).sum(), 1) for found, true in pairs]))
+
+
+def strokes_to_target(curve: Sequence[float]) -> int | None:
+    return next((added for added, value in enumerate(curve) if value >= TARGET), None)

@@ -1,0 +1,48 @@
+"""Pair the files of several folders by name."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from unicodedata import normalize
+
+from segprop.errors import InputError
+from segprop.files.raster import SUFFIXES
+
+
+@dataclass(frozen=True)
+class Case:
+    """The files that share one name, by their role: photo, scribbles or truth."""
+
+    id: str
+    files: dict[str, list[Path]]
+
+    def __getitem__(self, role: str) -> Path:
+        """The one file in this role."""
+        if not (found := self.files[role]):
+            other = next(paths[0] for paths in self.files.values() if paths)
+            raise InputError(f"{other}: no {role} file has this name; add one, or move this file away")
+        if len(found) > 1:
+            raise InputError(f"{found[0]} and {found[1].name} would share one output; rename one of them")
+        return found[0]
+
+
+def list_pictures(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
+    """In order of name, without strays such as Thumbs.db and macOS's ._ files."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder; check the path")
+    return sorted(
+        path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != "."
+    )
+
+
+def pair_by_name(listings: Mapping[str, list[Path]]) -> list[Case]:
+    cases: dict[str, dict[str, list[Path]]] = defaultdict(lambda: {role: [] for role in listings})
+    for role, paths in listings.items():
+        for path in paths:
+            # macOS and Windows spell an accent in different ways. Workers may run in another folder.
+            cases[normalize("NFC", path.stem)][role].append(path.absolute())
+    return [
+        Case(next(paths[0].stem for paths in files.values() if paths), files)
+        for _, files in sorted(cases.items())
+    ]

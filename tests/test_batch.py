@@ -1,0 +1,91 @@
+import csv
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scenes import load, save, shapes
+
+BATCH = ("batch", "set/images", "--scribbles", "set/scribbles", "-o", "out")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_masks_are_those_of_segment_whatever_the_jobs(run, dataset):
+    assert run(*BATCH, "--jobs", 2).status == 0
+    assert run(*BATCH, "--jobs", 1, "-o", "alone").status == 0
+    run("segment", "set/images/b.png", "--scribbles", "set/scribbles/b.png")
+    assert contents("out/masks") == contents("alone/masks")
+    assert contents("out/masks")["b.png"] == Path("b_mask.png").read_bytes()
+
+
+def test_bad_and_unpaired_files_are_reported_and_the_rest_finish(run, dataset):
+    images, scribbles = dataset / "images", dataset / "scribbles"
+    (images / "Thumbs.db").write_text("stray")
+    (images / "._c.png").write_text("stray")
+    (images / "b.png").write_text("broken")
+    for name in ("a.jpg", "=lonely().png"):
+        shutil.copy(images / "a.png", images / name)
+    shutil.copy(scribbles / "a.png", scribbles / "orphan.png")
+
+    ran = run(*BATCH, "--jobs", 1)
+    assert ran.status == 1 and list(contents("out/masks")) == ["c.png"]
+    assert all(name in ran.err for name in ("a.jpg", "b.png", "=lonely().png", "orphan.png"))
+    rows = {
+        row["id"]: row["status"] for row in csv.DictReader(Path("out/results.csv").read_text().splitlines())
+    }
+    assert rows == {"'=lonely()": "failed", "a": "failed", "b": "failed", "c": "done", "orphan": "failed"}
+
+
+def test_only_what_changed_is_redone(run, dataset):
+    def reused(*extra):
+        return run(*BATCH, "--jobs", 1, *extra).err.split("(")[1][0]
+
+    assert (reused(), reused()) == ("0", "3")
+    save(dataset / "scribbles/a.png", shapes()[1] * 2)
+    Path("out/masks/b.png").write_text("spoilt")
+    assert reused() == "1" and load("out/masks/a.png").max() == 6 and load("out/masks/b.png").max() == 3
+    assert reused("--alpha", 0.99) == "0"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="signals a process group")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_stopped_run_resumes(run, dataset, stop):
+    for number in range(60):
+        for folder in ("images", "scribbles"):
+            shutil.copy(dataset / folder / "a.png", dataset / folder / f"{number}.png")
+    command = [sys.executable, "-m", "segprop", *BATCH, "--jobs", "2"]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    while len(list(Path("out/.receipts").glob("*.json"))) < 3 and process.poll() is None:
+        time.sleep(0.005)
+    os.killpg(process.pid, getattr(signal, stop))
+    assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode != 0
+    assert all(load(path).shape == (120, 160) for path in Path("out/masks").glob("*.png"))
+
+    ran = run(*BATCH, "--jobs", 1)
+    assert ran.status == 0 and "(0 of" not in ran.err and len(contents("out/masks")) == 63
+
+
+def test_inputs_are_never_overwritten(run, dataset):
+    (dataset / "scribbles").rename(dataset / "masks")
+    assert run("batch", "set/images", "--scribbles", "set/masks", "-o", "set").refused("also an input")
+    assert np.array_equal(load(dataset / "masks/a.png"), shapes()[1])
+
+
+def test_a_dask_cluster_gives_the_same_results(run, dataset):
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster:
+        assert run(*BATCH, "--scheduler", cluster.scheduler_address).status == 0
+        assert run("evaluate", "set", "-o", "far", "--scheduler", cluster.scheduler_address).status == 0
+        assert cluster.scheduler.n_tasks >= 6
+    run("evaluate", "set", "-o", "near", "--jobs", 1)
+    assert Path("far/results.csv").read_text() == Path("near/results.csv").read_text()
+    assert contents("out/masks") == contents("near/masks/eftp")
