@@ -17,6 +17,6 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that `segprop --help` loads no numerical library.
     if name in ("Result", "Segmenter", "segment"):
         return getattr(import_module("segprop.segmentation.segmenter"), name)
-    if name in ("methods",):
+    if name in ("estimators", "methods"):
         return import_module(f"segprop.{name}")
     raise AttributeError(f"module 'segprop' has no attribute {name!r}")

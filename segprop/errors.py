@@ -16,6 +16,10 @@ class ConvergenceWarning(UserWarning):
     """A solve stopped before the labels were settled."""
 
 
+class UnreachedWarning(UserWarning):
+    """Some points lie in a part of the graph that holds no label."""
+
+
 @contextmanager
 def blaming(source: object) -> Iterator[None]:
     """Put a file's name in front of any complaint about its contents."""

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from segprop.jobs.settings import Settings
 
 PATH = click.Path(path_type=Path)
-METHOD_HELP = "eftp or spreading."
+METHOD_HELP = "eftp, spreading, flap, lnp or propagation."
 PARAMETERS = ("alpha", "mu", "eta", "clamp")
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -37,7 +37,9 @@ method = click.option("--method", default="eftp", metavar="M", help=METHOD_HELP)
 parameters = together(
     click.option("--alpha", type=float, help="How far labels flow, between 0 and 1.  [default: per method]"),
     click.option("--mu", type=float, help="EFTP's μ, at least 1.  [default: one that converges]"),
-    click.option("--eta", type=float, help="EFTP's step η, in (0, 1].  [default: one that converges]"),
+    click.option(
+        "--eta", type=float, help="EFTP's and FLAP's step η, in (0, 1].  [default: one that converges]"
+    ),
     click.option(
         "--clamp/--no-clamp", default=None, help="Hold strokes fixed while solving.  [default: clamp]"
     ),

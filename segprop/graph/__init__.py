@@ -12,6 +12,8 @@ class Graph:
     """Symmetric, non-negative affinities with a zero diagonal."""
     points: np.ndarray | None = None
     """Each node's features, for methods that need more than affinities."""
+    nearest: sparse.csr_array | None = None
+    """A row per node with its own nearest neighbours, where these are fewer than its edges."""
 
     @classmethod
     def from_edges(cls, ends: np.ndarray, weights: np.ndarray, points: np.ndarray) -> "Graph":

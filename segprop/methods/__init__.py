@@ -6,13 +6,19 @@ from typing import Any
 from segprop.errors import InputError
 from segprop.methods.base import Method
 from segprop.methods.eftp import EFTP
+from segprop.methods.flap import FLAP
+from segprop.methods.lnp import LNP
+from segprop.methods.propagation import Propagation
 from segprop.methods.spreading import Spreading
 
-__all__ = ["EFTP", "Spreading"]
+__all__ = ["EFTP", "FLAP", "LNP", "Propagation", "Spreading"]
 
 METHODS: dict[str, type[Method]] = {
     "eftp": EFTP,
     "spreading": Spreading,
+    "flap": FLAP,
+    "lnp": LNP,
+    "propagation": Propagation,
 }
 
 

@@ -26,8 +26,8 @@ class EFTP(Method):
         super().__post_init__()
         if self.mu is not None and not 1 <= self.mu < math.inf:
             raise InputError(f"mu is {self.mu}; choose a finite value of at least 1")
-        if self.eta is not None and not 0 < self.eta <= 1:
-            raise InputError(f"eta is {self.eta}; choose a value above 0 and at most 1")
+        if self.eta is not None:
+            check_eta(self.eta)
         mu, eta = self.mu_and_eta()
         if eta * (mu - 1) / mu >= self._edge:
             raise InputError(
@@ -49,6 +49,11 @@ class EFTP(Method):
 
     def transition(self, graph: Graph) -> sparse.csr_array:
         return elastic_transition(graph, *self.mu_and_eta())
+
+
+def check_eta(eta: float) -> None:
+    if not 0 < eta <= 1:
+        raise InputError(f"eta is {eta}; choose a value above 0 and at most 1")
 
 
 def elastic_transition(graph: Graph, mu: float, eta: float) -> sparse.csr_array:

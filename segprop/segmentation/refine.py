@@ -21,7 +21,7 @@ from segprop.solver.propagate import Propagator
 TILE_VALUES = 400_000  # pixels in doubt × classes
 TILE_PIXELS = 2_000_000
 THREADS = 4
-MARGIN = 1
+MARGIN = 1.5  # in reaches: how far past its representatives a pixel still feels a change of label
 
 Progress = Callable[[int, int], object]
 Tile = tuple[slice, ...]
@@ -74,8 +74,9 @@ def _doubt(coarse: Field, level: Level, strokes: Strokes) -> np.ndarray:
         changes[there] |= differ
     cells = strokes.in_blocks(level.factors).where
     changes[tuple(cells[:, labels[tuple(cells)] != strokes.places])] = True
-    sight = [2 * (stride - 1 + MARGIN * (stride > 1)) + 1 for stride in level.strides]
-    return ndimage.maximum_filter(changes, sight)
+    # A change marks both its sides, which is one cell of sight already.
+    sight = np.array(level.strides) - 1 + np.round(MARGIN * level.reach / level.factors - 0.3).astype(int)
+    return ndimage.maximum_filter(changes, 2 * sight + 1)
 
 
 def _tiles(doubt: np.ndarray, tile: Tile, cell_pixels: int, classes: int) -> Iterator[Tile]:

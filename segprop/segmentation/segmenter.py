@@ -24,7 +24,7 @@ from segprop.segmentation.strokes import Strokes
 from segprop.segmentation.weights import COLOUR
 
 SIGHT = 3  # reference pixels within which a pixel looks for its representatives
-REACH = 2.5  # reference pixels over which labels are smoothed
+REACH = 1.5  # reference pixels over which labels are smoothed
 FULL_REACH = 0.5  # the same at full resolution, in blocks
 
 

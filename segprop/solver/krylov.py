@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
+RESTART = 20
+
 Preconditioner = Callable[[np.ndarray], np.ndarray]
 
 
@@ -26,6 +28,28 @@ def conjugate_gradients(
         error = precondition(residual)
         energy, previous = _dot(residual, error), energy
         direction = error + energy / previous * direction
+
+
+def conjugate_residuals(
+    matrix: sparse.csr_array, precondition: Preconditioner, rhs: np.ndarray, scores: np.ndarray
+) -> Iterator[np.ndarray]:
+    """For matrices that are not symmetric: restarted GCR, which takes the same steps as GMRES."""
+    while True:
+        error = precondition(rhs - matrix @ scores)
+        basis: list[tuple[np.ndarray, np.ndarray]] = []
+        for _ in range(RESTART):
+            yield error
+            direction, image = error.copy(), precondition(matrix @ error)
+            for old_direction, old_image in basis:
+                overlap = _dot(image, old_image)
+                direction -= overlap * old_direction
+                image -= overlap * old_image
+            length = _dot(image, image) ** 0.5
+            direction, image = direction / length, image / length
+            basis.append((direction, image))
+            step = _dot(error, image)
+            scores += step * direction
+            error = error - step * image
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> float:

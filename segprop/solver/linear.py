@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from segprop.solver.krylov import conjugate_gradients
+from segprop.solver.krylov import conjugate_gradients, conjugate_residuals
 from segprop.solver.multigrid import Multigrid, factorise
 
 DIRECT_SIZE = 2000  # up to here, one factorisation is cheaper than a hierarchy
@@ -20,6 +20,10 @@ class Solution:
     scores: np.ndarray
     converged: bool
     iterations: int
+
+    @property
+    def reached(self) -> np.ndarray:
+        return row_sums(self.scores) > 0
 
     @property
     def shares(self) -> np.ndarray:
@@ -64,7 +68,8 @@ class Solver:
             return Solution(scores, bool(np.isfinite(scores).all()), 1)
         scale = rhs.max()
         scores = np.zeros_like(rhs) if guess is None else guess / scale
-        errors = conjugate_gradients(self._matrix, self._inverse.solve, rhs / scale, scores)
+        krylov = conjugate_gradients if self._symmetric else conjugate_residuals
+        errors = krylov(self._matrix, self._inverse.solve, rhs / scale, scores)
         for iterations, error in enumerate(islice(errors, MAX_ITERATIONS)):
             totals = row_sums(scores)
             if (row_sums(abs(error)) <= TOLERANCE * np.maximum(totals, RANGE * totals.max())).all():

@@ -43,6 +43,6 @@ class Multigrid:
 def _jacobi(matrix: sparse.csr_array) -> sparse.csr_array:
     """Damped by each row's absolute sum, which keeps the cycle positive definite on any graph."""
     diagonal = matrix.diagonal()
-    scale = diagonal**-0.5
+    scale = abs(diagonal) ** -0.5
     damping = np.minimum(1.6 / (scale * (abs(matrix) @ scale)), 1)
     return sparse.diags_array(damping / diagonal, format="csr")

@@ -1,0 +1,158 @@
+"""Fitting and predicting, which are the same for every method."""
+
+import warnings
+from dataclasses import fields
+from itertools import product
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.cluster import KMeans
+from sklearn.metrics import accuracy_score
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
+
+from segprop.errors import ConvergenceWarning, InputError, UnreachedWarning
+from segprop.estimators.kernels import Knn, Precomputed, Rbf
+from segprop.estimators.selection import GRIDS, cross_validate
+from segprop.graph import Graph
+from segprop.methods.base import Method
+from segprop.solver.linear import Solution
+from segprop.solver.propagate import Propagator, iterate
+
+UNLABELLED = -1
+
+
+class GraphClassifier(ClassifierMixin, BaseEstimator):
+    """Subclasses name a method, and take its fields as parameters beside the ones below."""
+
+    _method: ClassVar[type[Method]]
+    kernel: str
+    n_neighbors: int
+    gamma: float
+    n_representatives: int | None
+    solver: str
+    tol: float
+    max_iter: int
+    random_state: int | None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, accept_sparse=self._sparse, dtype=float, ensure_min_samples=2)
+        labelled = _labelled(y)
+        self.classes_, places = np.unique(y[labelled], return_inverse=True)
+        seeds = np.zeros((len(y), len(self.classes_)))
+        seeds[labelled, places] = 1
+
+        self._kernel = self._make_kernel()
+        nodes, node_seeds = self._representatives(X, seeds, labelled)
+        graph = self._kernel.graph(nodes)
+        solution = self._solve(graph, node_seeds)
+        self._fitted = graph.points, solution.shares, solution.reached
+        self.n_iter_, self.converged_ = max(solution.iterations, 1), solution.converged
+        if not solution.converged:
+            warnings.warn("the solve did not converge; lower alpha, or raise max_iter", ConvergenceWarning, 2)
+
+        if nodes is not X:
+            shares = solution.shares * solution.reached[:, None]  # so that an unreached part stays unreached
+            scores = self._kernel.extend(X, nodes, shares, np.ones(len(nodes), bool))
+            scores[labelled] = solution.scores[: len(places)]
+            solution = Solution(scores, solution.converged, solution.iterations)
+        self.label_distributions_, self.unreached_ = solution.shares, ~solution.reached
+        self.transduction_ = self._labels(solution)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._extend(X).shares
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._labels(self._extend(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy on the labelled points, so that a grid search is not scored against -1."""
+        predicted, y = self.predict(X), np.ravel(y)
+        known = (y != UNLABELLED) | (UNLABELLED in self.classes_.tolist())
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return accuracy_score(np.ones(known.sum(), bool), predicted[known] == y[known], sample_weight=weights)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.sparse = self.kernel == "precomputed"
+        return tags
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """scikit-learn wants every parameter named in `__init__` and stored unchanged."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    @property
+    def _sparse(self) -> str | bool:
+        return "csr" if self.kernel == "precomputed" else False
+
+    def _make_kernel(self) -> Any:
+        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
+        check_scalar(self.gamma, "gamma", (Integral, float), min_val=0, include_boundaries="neither")
+        kernels = {
+            "knn": Knn(self.n_neighbors),
+            "rbf": Rbf(self.gamma, self.n_neighbors),
+            "precomputed": Precomputed(),
+        }
+        if self.kernel not in kernels:
+            raise InputError(f"kernel is {self.kernel!r}; choose one of {', '.join(kernels)}")
+        return kernels[self.kernel]
+
+    def _representatives(self, X: Any, seeds: np.ndarray, labelled: np.ndarray) -> tuple[Any, np.ndarray]:
+        """The labelled points, then k-means centres that stand for the rest."""
+        if self.n_representatives is None or self.n_representatives >= np.count_nonzero(~labelled):
+            return X, seeds
+        if self.kernel == "precomputed":
+            raise InputError("representative points need features; leave n_representatives out")
+        means = KMeans(
+            self.n_representatives, init="random", n_init=1, max_iter=10, random_state=self.random_state
+        )
+        centres = means.fit(X[~labelled]).cluster_centers_
+        return np.vstack([X[labelled], centres]), np.pad(seeds[labelled], ((0, len(centres)), (0, 0)))
+
+    def _solve(self, graph: Graph, seeds: np.ndarray) -> Solution:
+        if self.solver not in ("multigrid", "iteration"):
+            raise InputError(f"solver is {self.solver!r}; choose multigrid or iteration")
+        given = {field.name: getattr(self, field.name) for field in fields(self._method) if field.init}
+        choices: list[Any] = [
+            GRIDS[name] if name in GRIDS and np.array_equal(value, "cv") else np.atleast_1d(value).tolist()
+            for name, value in given.items()
+        ]
+        candidates = [self._method(**dict(zip(given, values, strict=True))) for values in product(*choices)]
+        best = cross_validate(graph, seeds, candidates).argmax() if len(candidates) > 1 else 0
+        self.method_ = method = candidates[best]
+        held = (seeds.sum(axis=1) > 0) & method.clamp
+        if self.solver == "iteration":
+            return iterate(graph, method, held, seeds, self.tol, self.max_iter)
+        return Propagator(graph, method, held)(seeds)
+
+    def _extend(self, X: Any) -> Solution:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse=self._sparse, dtype=float, reset=False)
+        return Solution(self._kernel.extend(X, *self._fitted), True, 0)
+
+    def _labels(self, solution: Solution) -> np.ndarray:
+        labels = self.classes_[solution.shares.argmax(axis=1)]
+        if lost := np.count_nonzero(~solution.reached):
+            message = (
+                f"no label reaches {lost} point(s), which get -1; label one of them, or raise n_neighbors"
+            )
+            warnings.warn(message, UnreachedWarning, 3)
+            labels = labels.astype(labels.dtype if labels.dtype.kind in "if" else object)
+            labels[~solution.reached] = UNLABELLED
+        return labels
+
+
+def _labelled(y: np.ndarray) -> np.ndarray:
+    # In an array of strings, NumPy has turned -1 into text.
+    labelled = y != (str(UNLABELLED) if y.dtype.kind == "U" else UNLABELLED)
+    if not labelled.any():
+        raise InputError("every point is unlabelled (-1); label at least one point of each class")
+    check_classification_targets(y[labelled])
+    if not labelled.all() and (y[labelled] == 1).all():
+        warnings.warn("y holds only -1 and 1, so they are taken as two classes", stacklevel=3)
+        return np.ones(len(y), bool)
+    return labelled

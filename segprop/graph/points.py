@@ -1,0 +1,34 @@
+"""Graphs of points in a table."""
+
+import numpy as np
+from scipy import sparse
+
+from segprop.graph import Graph
+
+SHARPNESS = 4.0
+
+
+def knn_weights(distances: np.ndarray) -> np.ndarray:
+    """Gaussian weights whose width is each point's own k-th distance, so the data's scale does not matter."""
+    widths = distances[:, -1:]
+    return np.exp(
+        -SHARPNESS * np.divide(distances, widths, out=np.zeros(distances.shape), where=widths > 0) ** 2
+    )
+
+
+def by_rows(values: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
+    """A sparse matrix with the same number of entries in every row."""
+    starts = np.arange(0, columns.size + 1, columns.shape[1], dtype=np.int32)
+    return sparse.csr_array((values.ravel(), columns.ravel().astype(np.int32), starts), (len(columns), width))
+
+
+def knn_graph(points: np.ndarray, distances: np.ndarray, neighbours: np.ndarray) -> Graph:
+    nearest = by_rows(knn_weights(distances), neighbours, len(points))
+    return Graph((nearest + nearest.T) / 2, points, nearest)
+
+
+def from_affinities(affinities: np.ndarray | sparse.sparray) -> sparse.csr_array:
+    """Symmetric, with no diagonal."""
+    weights = sparse.csr_array(affinities, dtype=float)
+    weights = weights - sparse.diags_array(weights.diagonal())
+    return (weights + weights.T) / 2
