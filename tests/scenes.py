@@ -2,6 +2,7 @@
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 
 def shapes(height=120, width=160, noise=6, seed=0):
@@ -16,6 +17,21 @@ def shapes(height=120, width=160, noise=6, seed=0):
     for label, row, column, reach in ((1, 0.92, 0.5, 0.4), (2, 0.4, 0.3, 0.1), (3, 0.6, 0.75, 0.07)):
         strokes[(abs(y - row) < 0.02) & (abs(x - column) < reach)] = label
     return photo.astype(np.uint8), strokes, truth
+
+
+def volume(shape, noise=0.5):
+    """A ball and a bent tube in noise, with strokes on three slices: the stack, the strokes and the truth."""
+    z, y, x = np.ix_(*((np.arange(side) + 0.5) / side for side in shape))
+    truth = np.ones(shape, np.uint8)
+    truth[(z - 0.5) ** 2 + (y - 0.35) ** 2 + (x - 0.35) ** 2 < 0.25**2] = 2
+    truth[np.hypot(y - 0.7 - 0.1 * np.sin(6 * z), x - 0.75) < 0.12] = 3
+    stack = np.array([0, 0, 1, -1])[truth] + np.random.default_rng(0).normal(0, noise, shape)
+    strokes = np.zeros_like(truth)
+    lines = np.ix_(
+        np.intp(np.multiply([0.25, 0.5, 0.75], shape[0])), np.intp(np.multiply([0.35, 0.75], shape[1]))
+    )
+    strokes[lines] = np.where(ndimage.morphological_gradient(truth[lines], (1, 1, 5)) == 0, truth[lines], 0)
+    return stack.astype(np.float32), strokes, truth
 
 
 def save(path, array, **options):

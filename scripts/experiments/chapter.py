@@ -19,9 +19,9 @@ def split(load, noise=0.0):
     )
     rng = np.random.RandomState(20)
     given = np.where(rng.rand(len(truth)) < 0.8, -1, truth)
-    for place in np.flatnonzero(given >= 0):
-        if rng.random() < noise:
-            given[place] = next(label for label in rng.permutation(truth.max() + 1) if label != given[place])
+    wrong = np.flatnonzero(given >= 0)[rng.random(np.count_nonzero(given >= 0)) < noise]
+    # The chapter seeds which labels go wrong, but not what they become.
+    given[wrong] = (given[wrong] + rng.randint(1, truth.max() + 1, len(wrong))) % (truth.max() + 1)
     return train, given, truth, test, test_truth
 
 

@@ -12,6 +12,9 @@ from segprop.commands.options import PATH
 @click.option("--scribbles", type=PATH, required=True, help="The folder of strokes, named like the photos.")
 @many.workers
 @click.option("--overlays", is_flag=True, help="Also write OUT/overlays/ID.png.")
+@click.option("--cutouts", is_flag=True, help="Also write OUT/cutouts/ID.png.")
+@options.cutout_class
+@click.option("--coco", is_flag=True, help="Also write all masks as OUT/coco.json.")
 @options.settings
 def batch(
     images: Path,
@@ -20,13 +23,17 @@ def batch(
     jobs: int | None,
     scheduler: str | None,
     overlays: bool,
+    cutouts: bool,
+    cutout_class: int | None,
+    coco: bool,
     **rest: Any,
 ) -> int:
     """Segment a folder into OUT/masks/ID.png. Run it again to resume."""
     from segprop.jobs.batch import Batch
 
-    work = Batch(out.absolute(), options.make_settings(**rest), overlays)
+    pictures = ("overlay",) * overlays + ("cutout",) * (cutouts or cutout_class is not None)
+    work = Batch(out.absolute(), options.make_settings(**rest), pictures, cutout_class)
     outcomes = many.run_all(work, work.start(images, scribbles), jobs, scheduler)
-    work.finish(outcomes)
+    work.finish(outcomes, coco)
     click.echo(click.format_filename(out / "results.csv"))
     return many.exit_status(outcomes)

@@ -38,6 +38,7 @@ COUNT = click.IntRange(1, 1000)
     "--object", "object_id", type=int, metavar="ID", help="The one class whose IoU that user follows."
 )
 @options.ignore
+@options.features
 @options.parameters
 @options.size
 @options.unmarked

@@ -56,8 +56,18 @@ unmarked = click.option(
     metavar="ID",
     help="The id of unmarked pixels, such as 128 in a trimap.",
 )
+features = click.option(
+    "--features",
+    default="colour",
+    metavar="F",
+    help="colour, or dinov2 for a neural network's (an extra), or a DINOv2 model's hub name or folder.",
+)
+cutout_class = click.option(
+    "--cutout-class", type=int, metavar="ID", help="The class to cut out.  [default: the least on the edge]"
+)
 settings = together(
     method,
+    features,
     parameters,
     size,
     unmarked,

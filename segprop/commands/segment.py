@@ -9,7 +9,7 @@ from segprop.commands.options import PATH
 from segprop.commands.terminal import print_scores, progress_bar, remark
 from segprop.errors import blaming
 
-EXTRAS = ("overlay", "probabilities", "uncertainty", "figure")
+EXTRAS = ("overlay", "probabilities", "uncertainty", "figure", "cutout", "coco")
 
 
 @click.command()
@@ -25,6 +25,10 @@ EXTRAS = ("overlay", "probabilities", "uncertainty", "figure")
     "--uncertainty", type=PATH, help="Also save a picture that is bright where the label is in doubt."
 )
 @click.option("--figure", type=PATH, help="Also save photo, strokes and result side by side.")
+@click.option("--cutout", type=PATH, help="Also save one class on transparency, with a soft edge: .png.")
+@options.cutout_class
+@click.option("--per-class", type=PATH, metavar="DIR", help="Also save a black and white mask per class.")
+@click.option("--coco", type=PATH, help="Also save the mask as COCO JSON.")
 @click.option("--truth", "truth_file", type=PATH, help="Score against a label image or a BSDS .mat.")
 @options.ignore
 @options.as_json
@@ -34,6 +38,8 @@ def segment(
     scribble_file: Path,
     output: Path | None,
     no_overlay: bool,
+    cutout_class: int | None,
+    per_class: Path | None,
     truth_file: Path | None,
     ignore: int | None,
     as_json: bool,
@@ -43,9 +49,11 @@ def segment(
     from segprop.files.atomic import check_outputs, write_files
     from segprop.files.masks import natural_suffix, read_truth
     from segprop.files.resize import resize_truth
-    from segprop.jobs.outputs import Outputs, check_formats
+    from segprop.jobs.outputs import Outputs, check_request
 
     extras = {kind: path for kind in EXTRAS if (path := rest.pop(kind))}
+    if cutout_class is not None and "cutout" not in extras:
+        raise click.UsageError("--cutout-class needs --cutout FILE")
     settings = options.make_settings(**rest)
     photo, scribbles = settings.read(image, scribble_file)
     truth = truth_file and read_truth(truth_file, ignore)
@@ -59,14 +67,23 @@ def segment(
     paths = {"mask": mask, "overlay": mask.parent / f"{image.stem}_overlay{natural_suffix(0, ndim)}"} | extras
     if no_overlay:
         del paths["overlay"]
-    check_formats(paths, scribbles)
-    check_outputs(paths.values(), filter(None, (image, scribble_file, truth_file)))
+    class_paths = {
+        class_id: per_class / f"{image.stem}_{class_id}{natural_suffix(0, ndim)}"
+        for class_id in scribbles.ids
+        if per_class
+    }
+    check_request(paths, scribbles, cutout_class)
+    check_outputs([*paths.values(), *class_paths.values()], filter(None, (image, scribble_file, truth_file)))
 
     with blaming(image), progress_bar("Refining", "tile") as progress:
         result = settings.segmenter(photo).segment(scribbles.marks, exact=settings.exact, progress=progress)
     remark(scribbles.describe())
-    outputs = Outputs(photo, scribbles, result)
-    write_files(outputs.encode(paths))
+    outputs = Outputs(photo, scribbles, result, image.name, cutout_class)
+    write_files(outputs.encode(paths) | outputs.class_masks(class_paths))
+    if "cutout" in paths and cutout_class is None:
+        remark(f"cut out id {outputs.cutout_id}; --cutout-class chooses another")
+    if per_class:
+        paths["per_class"] = per_class
 
     scores = {}
     if truth:

@@ -26,6 +26,8 @@ class Cues:
     """Of each border, relative to the mean."""
     contrasts: dict[str, np.ndarray]
     """Per border, logarithms of measures relative to their mean in this picture."""
+    learnt: np.ndarray | None = None
+    """Learnt features, a row per region."""
 
 
 def emphasise_chroma(colours: np.ndarray) -> np.ndarray:
@@ -53,16 +55,16 @@ def measure_cues(colours: np.ndarray, scale: np.ndarray) -> Cues:
     hue = means[:, 1:] / (np.maximum(means[:, :1], 0) + 10)
     faces = scale / scale.prod()
     lengths = np.bincount(borders.border, faces[borders.axis])
-    steps = _relative(borders.mean(gradient)) + _relative(_gaps(emphasise_chroma(means.T).T, borders.ends))
+    steps = _relative(borders.mean(gradient)) + _relative(gaps(emphasise_chroma(means.T).T, borders.ends))
     near, far = _surroundings(texture, borders.ends, lengths / (steps + 0.3) ** 2)
     contrasts = {
         "gradient": borders.mean(np.sqrt(fine.sum(axis=(0, 1)))),
-        "lightness": _gaps(means[:, :1], borders.ends),
-        "chroma": _gaps(means[:, 1:], borders.ends),
-        "hue": _gaps(hue, borders.ends),
-        "texture": _gaps(texture, borders.ends),
-        "near_texture": _gaps(near, borders.ends),
-        "far_texture": _gaps(far, borders.ends),
+        "lightness": gaps(means[:, :1], borders.ends),
+        "chroma": gaps(means[:, 1:], borders.ends),
+        "hue": gaps(hue, borders.ends),
+        "texture": gaps(texture, borders.ends),
+        "near_texture": gaps(near, borders.ends),
+        "far_texture": gaps(far, borders.ends),
         "busyness": np.minimum(busyness[one], busyness[other]),
     }
 
@@ -86,7 +88,7 @@ def measure_cues(colours: np.ndarray, scale: np.ndarray) -> Cues:
             "near": near,
         },
         lengths=_relative(lengths),
-        contrasts={name: np.log(_relative(values) + 0.2) for name, values in contrasts.items()},
+        contrasts={name: contrast(values) for name, values in contrasts.items()},
     )
 
 
@@ -113,8 +115,12 @@ def _surroundings(values: np.ndarray, ends: np.ndarray, ease: np.ndarray) -> tup
     return blurred[3], blurred[16]
 
 
-def _gaps(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def gaps(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return np.linalg.norm(values[ends[0]] - values[ends[1]], axis=1)
+
+
+def contrast(values: np.ndarray) -> np.ndarray:
+    return np.log(_relative(values) + 0.2)
 
 
 def _relative(values: np.ndarray) -> np.ndarray:

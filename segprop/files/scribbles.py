@@ -1,6 +1,7 @@
 """What a scribble file means: which pixels are marked, and as which class."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,14 @@ from scipy import ndimage
 from segprop.errors import InputError, blaming
 from segprop.features.channels import to_screen
 from segprop.files.brushes import find_brushes
+from segprop.files.classes import Style, read_legend
 from segprop.files.photos import Photo, flatten
 from segprop.files.raster import Raster, read_raster
 from segprop.limits import describe_shape
 from segprop.palette import Colour, colour_name, default_colours, ids_of_brushes
 from segprop.segmentation.strokes import as_ids, check_class_count
 
+SAVED_AS_IDS = "saved as ids"
 SAME = 24  # colours this close count as equal when deciding what the strokes were painted on
 
 
@@ -24,7 +27,8 @@ class Scribbles:
     """0 where unmarked, otherwise the class's place in `ids`, from 1. A user's id may itself be 0."""
     ids: list[int]
     colours: list[Colour]
-    kind: str = "saved as ids"
+    kind: str = SAVED_AS_IDS
+    names: dict[int, str] = field(default_factory=dict)
 
     @property
     def counts(self) -> list[int]:
@@ -38,6 +42,10 @@ class Scribbles:
         """Fit to be saved with 0 for unmarked: a class with the id 0 takes the lowest free id."""
         free = min(set(range(1, len(self.ids) + 2)) - set(self.ids))
         return from_ids(np.array([0, *(class_id or free for class_id in self.ids)])[self.marks])
+
+    def styled(self, classes: Mapping[int, Style]) -> "Scribbles":
+        colours = [classes[key].colour if key in classes else own for key, own in self.palette.items()]
+        return replace(self, colours=colours, names={key: each.name for key, each in classes.items()})
 
     def to_ids(self, places: np.ndarray) -> np.ndarray:
         return np.array([0, *self.ids], np.min_scalar_type(max(self.ids)))[places]
@@ -63,7 +71,7 @@ def read_scribbles(path: Path, photo: Photo, unmarked: int | None = None) -> Scr
 
 def read_strokes(path: Path, photo: Photo, unmarked: int | None = None) -> Scribbles:
     """Whatever strokes the file holds, even none."""
-    raster = read_raster(path)
+    raster, legend = read_raster(path), read_legend(path)
     with blaming(path):
         shape = raster.pixels.shape
         if shape == photo.shape and len(shape) == 3:
@@ -73,7 +81,9 @@ def read_strokes(path: Path, photo: Photo, unmarked: int | None = None) -> Scrib
             raise InputError("strokes for a stack must be class ids; save them as an integer TIFF")
         if raster.pixels.ndim == 2 and raster.pixels.dtype != np.uint8:
             return from_ids(raster.pixels, unmarked or 0)
-        return _from_picture(raster, photo, unmarked)
+        if legend and raster.palette is not None and raster.alpha is None:  # as the painting page saves it
+            return from_ids(raster.pixels, unmarked or 0, raster.palette).styled(legend.classes)
+        return _from_picture(raster, photo, unmarked).styled(legend.classes if legend else {})
 
 
 def from_ids(values: np.ndarray, unmarked: int | None = 0, palette: np.ndarray | None = None) -> Scribbles:

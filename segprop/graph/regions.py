@@ -21,6 +21,8 @@ def region_graph(cues: Cues, weights: Mapping[str, float]) -> Graph:
     across = cues.lengths / (1 + weights["border.odds"] * np.exp(contrast))
 
     points = np.hstack([appearance(cues, weights), weights["knn.position"] * cues.positions])
+    if cues.learnt is not None:
+        points = np.hstack([points, weights["knn.learnt"] * cues.learnt])
     count = min(NEAREST, len(points) - 1)
     if count == 0:
         return Graph.from_edges(cues.regions.borders.ends, across, points)

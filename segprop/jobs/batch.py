@@ -6,10 +6,12 @@ from pathlib import Path
 
 from segprop.errors import InputError, blaming
 from segprop.files.atomic import write_files
+from segprop.files.classes import read_legend
+from segprop.files.coco import encode_coco
 from segprop.files.folders import Case, list_pictures, pair_by_name
-from segprop.files.masks import natural_suffix
+from segprop.files.masks import natural_suffix, read_labels
 from segprop.files.tables import encode_csv
-from segprop.jobs.outputs import Outputs
+from segprop.jobs.outputs import Outputs, check_request
 from segprop.jobs.parallel import Outcome
 from segprop.jobs.receipts import Made, once, prepare
 from segprop.jobs.settings import Settings
@@ -19,7 +21,9 @@ from segprop.jobs.settings import Settings
 class Batch:
     out: Path
     settings: Settings
-    overlays: bool = False
+    pictures: tuple[str, ...] = ()
+    """Kinds of output besides the mask, each of which gets a folder."""
+    cutout_class: int | None = None
 
     def start(self, images: Path, scribbles: Path) -> list[Case]:
         if not (photos := list_pictures(images)):
@@ -27,28 +31,36 @@ class Batch:
         cases = pair_by_name({"photo": photos, "scribbles": list_pictures(scribbles)})
         if images.samefile(scribbles):
             raise InputError(f"{scribbles}: photos and strokes pair by name; keep them in two folders")
-        prepare(self.out, ["masks", *["overlays"] * self.overlays], [images, scribbles])
+        prepare(self.out, [f"{kind}s" for kind in ("mask", *self.pictures)], [images, scribbles])
         return cases
 
     def __call__(self, case: Case) -> Outcome:
-        return once(case, self.out, (self.settings, self.overlays), lambda: self._segment(case))
+        choices = self.settings, self.pictures, self.cutout_class, read_legend(case["scribbles"])
+        return once(case, self.out, choices, lambda: self._segment(case))
 
-    def finish(self, outcomes: Sequence[Outcome]) -> None:
+    def finish(self, outcomes: Sequence[Outcome], coco: bool) -> None:
         rows = (
             {"id": each.id, "status": "failed" if each.error else "done", "message": each.error} | each.report
             for each in outcomes
         )
         columns = ["id", "status", "mask", "converged", "message"]
         write_files({self.out / "results.csv": encode_csv(columns, rows)})
+        if coco:
+            flat = [each.report for each in outcomes if each.report.get("flat")]
+            masks = ((report["photo"], read_labels(self.out / report["mask"])) for report in flat)
+            names = {class_id: name for report in flat for class_id, name in report["names"]}
+            write_files({self.out / "coco.json": encode_coco(masks, names)})
 
     def _segment(self, case: Case) -> Made:
         settings, image = self.settings, case["photo"]
         photo, scribbles = settings.resize(image, *settings.read(image, case["scribbles"]))
-        with blaming(image):
-            result = settings.segmenter(photo).segment(scribbles.marks, exact=settings.exact)
         mask = f"masks/{case.id}{natural_suffix(max(scribbles.ids), len(photo.shape))}"
         paths = {"mask": self.out / mask}
-        if self.overlays:
-            paths["overlay"] = self.out / f"overlays/{case.id}{natural_suffix(0, len(photo.shape))}"
+        for kind in self.pictures:
+            paths[kind] = self.out / f"{kind}s/{case.id}{natural_suffix(0, len(photo.shape))}"
+        with blaming(image):
+            check_request(paths, scribbles, self.cutout_class)
+            result = settings.segmenter(photo).segment(scribbles.marks, exact=settings.exact)
         report = {"mask": mask, "converged": result.converged, "message": scribbles.describe()}
-        return Outputs(photo, scribbles, result).encode(paths), report
+        report |= {"photo": image.name, "flat": len(photo.shape) == 2, "names": list(scribbles.names.items())}
+        return Outputs(photo, scribbles, result, image.name, self.cutout_class).encode(paths), report

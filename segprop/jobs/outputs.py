@@ -9,10 +9,12 @@ import numpy as np
 from PIL import Image
 
 from segprop.errors import InputError
+from segprop.files.coco import encode_coco
 from segprop.files.masks import check_mask_path, encode_array, encode_mask, encode_picture
 from segprop.files.photos import Photo
 from segprop.files.raster import TIFF_SUFFIXES
 from segprop.files.scribbles import Scribbles
+from segprop.pictures.cutout import draw_cutout, likely_object
 from segprop.pictures.overlay import draw_overlay, draw_strokes, draw_uncertainty
 from segprop.segmentation.result import Result
 
@@ -23,11 +25,15 @@ SUFFIXES = {
     "uncertainty": (PICTURE_SUFFIXES, TIFF_SUFFIXES),
     "probabilities": ((".npy", *TIFF_SUFFIXES),) * 2,
     "figure": ((".png", ".jpg", ".pdf", ".svg"), ()),
+    "cutout": ((".png",), ()),
+    "coco": ((".json",), ()),
 }
 
 
-def check_formats(paths: Mapping[str, Path], scribbles: Scribbles) -> None:
+def check_request(paths: Mapping[str, Path], scribbles: Scribbles, cutout_class: int | None = None) -> None:
     ndim = scribbles.marks.ndim
+    if cutout_class is not None and cutout_class not in scribbles.ids:
+        raise InputError(f"no stroke has the id {cutout_class} to cut out; choose one of {scribbles.ids}")
     for kind, path in paths.items():
         if kind == "mask":
             check_mask_path(path, max(scribbles.ids), ndim)
@@ -45,6 +51,9 @@ class Outputs:
     scribbles: Scribbles
     result: Result
     """Of segmenting `scribbles.marks`."""
+    photo_name: str = ""
+    cutout_class: int | None = None
+    """By default, the class that touches the picture's edge least."""
 
     def encode(self, paths: Mapping[str, Path]) -> dict[Path, bytes]:
         return {path: getattr(self, kind)(path.suffix) for kind, path in paths.items()}
@@ -71,6 +80,26 @@ class Outputs:
         strokes = draw_strokes(self.photo.rgb, self.scribbles.marks, self.scribbles.colours)
         panels = {"Photo": self.photo.rgb, "Strokes": strokes, "Result": self._overlay()}
         return encode_figure(side_by_side(panels), suffix)
+
+    def cutout(self, suffix: str) -> bytes:
+        chosen = self.result.labels == self.scribbles.ids.index(self.cutout_id) + 1
+        return encode_picture(Image.fromarray(draw_cutout(self.photo.rgb, chosen, self.photo.alpha)), suffix)
+
+    @property
+    def cutout_id(self) -> int:
+        if self.cutout_class is not None:
+            return self.cutout_class
+        return self.scribbles.ids[likely_object(self.result.labels, len(self.scribbles.ids)) - 1]
+
+    def coco(self, suffix: str) -> bytes:
+        return encode_coco([(self.photo_name, self.labels)], self.scribbles.names)
+
+    def class_masks(self, paths: Mapping[int, Path]) -> dict[Path, bytes]:
+        """White on black, by class id."""
+        return {
+            path: self._picture((self.labels == class_id) * np.uint8(255), path.suffix)
+            for class_id, path in paths.items()
+        }
 
     @property
     def _axes(self) -> str:

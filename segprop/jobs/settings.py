@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from segprop.errors import blaming
+from segprop.features.backbone import COLOUR_ONLY, load_model
 from segprop.files.photos import Photo, read_photo
 from segprop.files.resize import resize_photo, resize_scribbles
 from segprop.files.scribbles import Scribbles, read_scribbles
@@ -15,11 +16,16 @@ from segprop.segmentation.segmenter import Segmenter
 @dataclass(frozen=True)
 class Settings:
     method: Method = field(default_factory=EFTP)
+    features: str = COLOUR_ONLY
     size: int | None = None
     unmarked: int | None = None
     axes: str | None = None
     spacing: tuple[float, ...] | None = None
     exact: bool = False
+
+    def __post_init__(self) -> None:
+        if self.features != COLOUR_ONLY:
+            load_model(self.features)  # so that a wrong name is said once, and not for every photo
 
     def read(self, image: Path, scribbles: Path) -> tuple[Photo, Scribbles]:
         """The photo and its strokes, as they are saved."""
@@ -33,4 +39,6 @@ class Settings:
             return resize_photo(photo, self.size), resize_scribbles(scribbles, self.size)
 
     def segmenter(self, photo: Photo) -> Segmenter:
-        return Segmenter(photo.pixels, self.method, channel_axis=-1, spacing=photo.spacing)
+        return Segmenter(
+            photo.pixels, self.method, features=self.features, channel_axis=-1, spacing=photo.spacing
+        )

@@ -13,7 +13,7 @@ from segprop.methods.eftp import check_eta, elastic_transition
 class FLAP(Method):
     """EFTP's form with μ = 1, on the squared affinities."""
 
-    alpha: float = 0.9999
+    alpha: float = 0.99999
     eta: float = 1.0
 
     def __post_init__(self) -> None:

@@ -13,7 +13,7 @@ from segprop.methods.base import Method, diagonal
 class Spreading(Method):
     """P = Deg^-1/2 W Deg^-1/2."""
 
-    alpha: float = 0.995
+    alpha: float = 0.99
 
     def transition(self, graph: Graph) -> sparse.csr_array:
         scale = diagonal(inverse(np.sqrt(graph.degrees)))

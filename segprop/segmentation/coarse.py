@@ -14,6 +14,13 @@ from segprop.segmentation.strokes import Strokes
 from segprop.solver.propagate import Propagator
 
 
+def stroke_cover(strokes: Strokes, index: np.ndarray) -> np.ndarray:
+    """By region and class, from 0 to 1. It is relative to the class's usual cover, so a stroke that only
+    grazes a region pulls it gently, and a single click pulls as hard as a wide brush."""
+    counts = strokes.count(index[tuple(strokes.where)], index.max() + 1).toarray()
+    return np.minimum(counts * np.count_nonzero(counts, axis=0) / counts.sum(axis=0), 1)
+
+
 class RegionModel:
     def __init__(self, cues: Cues, weights: Mapping[str, float]) -> None:
         self._index = cues.regions.index
@@ -22,17 +29,14 @@ class RegionModel:
         self._pull = weights["stroke.pull"]
 
     def solve(self, strokes: Strokes, method: Method) -> Field:
-        counts = strokes.count(self._index[tuple(strokes.where)], self._graph.size).toarray()
-        # The marked pixels of a region are one leaf. A stroke that only grazes a region pulls it gently,
-        # and a single click pulls as hard as a wide brush.
-        usual = counts.sum(axis=0) / np.count_nonzero(counts, axis=0)
-        cover = np.minimum(counts / usual, 1)
+        """The marked pixels of a region are one leaf, which is held at their label."""
+        cover = stroke_cover(strokes, self._index)
         marked = np.flatnonzero(cover.any(axis=1))
         totals = cover[marked].sum(axis=1)
 
         assert self._graph.points is not None
         graph = tether(self._graph, marked, self._pull * totals, self._graph.points[marked])
-        seeds = np.vstack([self._prior(counts > 0), cover[marked] / totals[:, None]])
+        seeds = np.vstack([self._prior(cover > 0), cover[marked] / totals[:, None]])
         held = (np.arange(graph.size) >= self._graph.size) & method.clamp
         solution = Propagator(graph, method, held)(seeds)
         return Field.from_regions(solution.shares[: self._graph.size], self._index, solution.converged)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from segprop.features.grid import Grid
+from segprop.segmentation.strokes import Strokes
+
 NEGLIGIBLE = 0.002  # of a row's largest share
 
 
@@ -49,3 +52,29 @@ class Field:
     @property
     def class_count(self) -> int:
         return self.answers.shares.shape[1]
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """From a value per row of `answers` to one per pixel."""
+        return values[self.rows]
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A field on the working grid, shown at full size with the strokes drawn in."""
+
+    field: Field
+    grid: Grid
+    strokes: Strokes
+
+    @property
+    def answers(self) -> Answers:
+        return self.field.answers
+
+    @property
+    def converged(self) -> bool:
+        return self.field.converged
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        pixels = self.grid.enlarge(self.field.spread(values))
+        pixels[tuple(self.strokes.where)] = values[self.strokes.places]
+        return pixels

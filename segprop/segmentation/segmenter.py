@@ -1,6 +1,7 @@
 """The public way in: arrays to a result."""
 
 import math
+import os
 import warnings
 from collections.abc import Sequence
 
@@ -8,20 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from segprop.errors import ConvergenceWarning, InputError
+from segprop.features.backbone import COLOUR_ONLY, describe
 from segprop.features.channels import ColourSpace
 from segprop.features.cues import emphasise_chroma, measure_cues
 from segprop.features.grid import Grid
+from segprop.features.learnt import with_learnt
 from segprop.graph.pixels import Level
 from segprop.limits import MAX_EXACT_PIXELS
 from segprop.methods import make_method
 from segprop.methods.base import Method
 from segprop.segmentation.coarse import RegionModel
-from segprop.segmentation.field import Field
+from segprop.segmentation.field import Field, Sketch
 from segprop.segmentation.layout import ChannelAxis, channels_last, check_spacing
 from segprop.segmentation.refine import Progress, refine
 from segprop.segmentation.result import Result
 from segprop.segmentation.strokes import Strokes
-from segprop.segmentation.weights import COLOUR
+from segprop.segmentation.weights import COLOUR, LEARNT
 
 SIGHT = 3  # reference pixels within which a pixel looks for its representatives
 REACH = 1.5  # reference pixels over which labels are smoothed
@@ -34,6 +37,8 @@ class Segmenter:
     Args:
         image: A picture or a 3-D stack, of any real type and any scale of values. It is not copied.
         method: A name, such as "eftp" or "spreading", or an object from `segprop.methods`.
+        features: "colour"; or "dinov2", or a DINOv2 model's hub name or folder; or an array of your own
+            that covers the image at any resolution, with its channels last.
         channel_axis: The axis of the channels, or None if there is none. By default it is the last,
             if the image has four axes, or three of which the last is at most 4 long.
         spacing: The size of a pixel along each axis of space.
@@ -44,6 +49,7 @@ class Segmenter:
         image: ArrayLike,
         method: str | Method = "eftp",
         *,
+        features: str | os.PathLike[str] | np.ndarray = COLOUR_ONLY,
         channel_axis: ChannelAxis = "auto",
         spacing: Sequence[float] | None = None,
     ) -> None:
@@ -54,7 +60,11 @@ class Segmenter:
         space = ColourSpace.fit(working)
         colours = space(working)
         cues = measure_cues(colours, grid.scale)
-        self._regions = RegionModel(cues, COLOUR)
+        if isinstance(features, str | os.PathLike) and features != COLOUR_ONLY:
+            features = describe(working, os.fspath(features))
+        if not isinstance(features, str):
+            cues = with_learnt(cues, np.asarray(features))
+        self._regions = RegionModel(cues, COLOUR if cues.learnt is None else LEARNT)
 
         colours = emphasise_chroma(colours)
         flat = colours.reshape(len(colours), -1)
@@ -102,6 +112,12 @@ class Segmenter:
             field = refine(field, self._full, strokes, method, exact, progress)
         return _result(field, strokes)
 
+    def preview(self, scribbles: ArrayLike, method: str | Method | None = None) -> Result:
+        """The propagation among regions alone: much faster, and the same but for the outlines' detail."""
+        strokes, method = self._read(scribbles), make_method(method or self._method)
+        field = self._regions.solve(strokes.in_blocks(self._grid.factors), method)
+        return _result(Sketch(field, self._grid, strokes), strokes)
+
     def _read(self, scribbles: ArrayLike) -> Strokes:
         scribbles = np.asarray(scribbles)
         if scribbles.shape != self._grid.full_shape:
@@ -117,6 +133,7 @@ def segment(
     scribbles: ArrayLike,
     method: str | Method = "eftp",
     *,
+    features: str | os.PathLike[str] | np.ndarray = COLOUR_ONLY,
     channel_axis: ChannelAxis = "auto",
     spacing: Sequence[float] | None = None,
     exact: bool = False,
@@ -126,11 +143,11 @@ def segment(
     image, scribbles = np.asarray(image), np.asarray(scribbles)
     if channel_axis == "auto" and scribbles.shape in (image.shape, image.shape[:-1]):
         channel_axis = None if scribbles.shape == image.shape else -1
-    segmenter = Segmenter(image, method, channel_axis=channel_axis, spacing=spacing)
+    segmenter = Segmenter(image, method, features=features, channel_axis=channel_axis, spacing=spacing)
     return segmenter.segment(scribbles, exact=exact, progress=progress)
 
 
-def _result(field: Field, strokes: Strokes) -> Result:
+def _result(field: Field | Sketch, strokes: Strokes) -> Result:
     if not field.converged:
         message = "the solve did not converge, so some labels may be wrong; try a smaller alpha"
         warnings.warn(message, ConvergenceWarning, stacklevel=3)

@@ -1,0 +1,114 @@
+"""Accuracy on the three benchmark sets beside the peers, strokes needed, and an ablation.
+
+It takes hours on two cores, nearly all of it in the peers, whose scores are kept in out/cache.
+"""
+
+import argparse
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+import peer_scores
+from common import PATIENCE, headline, load_case, markdown, photos_of, strokes_needed, tuning_photos
+from scipy import ndimage
+
+from segprop import Segmenter
+from segprop.segmentation.weights import COLOUR
+
+SETS = ("bsds-val", "objects", "scenes")
+FEATURES = ("colour", "dinov2")
+PEERS = ("watershed", "random_walker", "grabcut", "sam")
+ABLATIONS = {
+    "nothing else": {},
+    "kNN edges": {"knn.weight": 0},
+    "texture": {name: 0 for name in COLOUR if "texture" in name or name.endswith(("near", "busyness"))},
+    "the likeness prior": {"prior.likeness": 0},
+    "the nearness prior": {"prior.nearness": 0},
+    "the surrounds prior": {"prior.surrounds": 0},
+}
+
+
+def held_out(name):
+    return sorted(set(photos_of(name)) - set(tuning_photos(name)))
+
+
+def groups():
+    return {
+        "bsds-val NMI": photos_of("bsds-val"),
+        "objects IoU": photos_of("objects"),
+        "held out": held_out("objects"),
+        "PASCAL": [photo for photo in photos_of("objects") if "_200" in photo.name],
+        "scenes mIoU": photos_of("scenes"),
+        "held out ": held_out("scenes"),
+    }
+
+
+def ours(features):
+    """By photo: the score, and on objects the strokes that the simulated user adds."""
+    scores, efforts = {}, []
+    for name in SETS:
+        for photo in photos_of(name):
+            image, marks, truth = load_case(photo)
+            segment = partial(labels_of, Segmenter(image, features=features))
+            scores[photo] = headline(photo, segment(marks), marks, truth)
+            if name == "objects":
+                efforts.append(strokes_needed(segment, marks, truth))
+    return scores, efforts
+
+
+def labels_of(segmenter, marks):
+    return segmenter.segment(marks).labels
+
+
+def theirs(peer):
+    scores, efforts = {}, []
+    for name in ["objects"] if peer == "grabcut" else SETS:
+        setting = peer_scores.best_setting(peer, name)
+        print(f"{peer} on {name}: {setting}", flush=True)
+        scores |= {photo: peer_scores.scores(peer, photo, [setting])[0] for photo in photos_of(name)}
+        if name == "objects":
+            efforts = [peer_scores.effort(peer, photo, setting) for photo in photos_of(name)]
+    return scores, efforts
+
+
+def compare(contenders):
+    results = {name: ours(name) if name in FEATURES else theirs(name) for name in contenders}
+    rows = [
+        [name, *(np.mean([scores[p] for p in own]) if own[0] in scores else "" for own in groups().values())]
+        for name, (scores, _) in results.items()
+    ]
+    print(markdown(["Tool", *groups()], rows))
+
+    first = np.mean([count_strokes(load_case(photo)[1]) for photo in photos_of("objects")])
+    rows = [
+        [name, f"{np.mean(added):.2f}", f"{first + np.mean(added):.2f}", added.count(PATIENCE)]
+        for name, (_, added) in results.items()
+    ]
+    print(markdown(["Tool", "Strokes added", "Strokes in all", "Photos given up"], rows))
+
+
+def count_strokes(marks):
+    return sum(ndimage.label(marks == each, np.ones((3, 3)))[1] for each in (1, 2))
+
+
+def ablate():
+    """Each row lacks one cue and the solve among pixels. The other weights are not fitted again."""
+
+    def score(photo, left_out):
+        image, marks, truth = load_case(photo)
+        with patch.dict(COLOUR, left_out):
+            return headline(photo, Segmenter(image).preview(marks).labels, marks, truth)
+
+    rows = [
+        [title, *(np.mean([score(photo, left_out) for photo in held_out(name)]) for name in SETS)]
+        for title, left_out in ABLATIONS.items()
+    ]
+    print(markdown(["Without the pixel solve, and without", *SETS], rows))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=FEATURES + PEERS, default=FEATURES + PEERS)
+    parser.add_argument("--ablation", action="store_true", help="print the ablation instead")
+    options = parser.parse_args()
+    ablate() if options.ablation else compare(options.only)

@@ -1,0 +1,34 @@
+"""The peers' scores, each at its best setting for each set. They take hours, so they are kept on disk."""
+
+from functools import partial
+
+import numpy as np
+import peers
+from common import CACHE, headline, load_case, strokes_needed, tuning_photos
+from joblib import Memory
+
+TUNING_PHOTOS = 20  # per set, for the two slow peers
+remembered = Memory(CACHE, verbose=0).cache
+
+
+@remembered
+def scores(peer, photo, settings):
+    image, marks, truth = load_case(photo)
+    segment = getattr(peers, peer)(image)
+    return [headline(photo, segment(marks, **setting), marks, truth) for setting in settings]
+
+
+def best_setting(peer, name):
+    photos, settings = tuning_photos(name), peers.SETTINGS[peer]
+    sample = (
+        photos
+        if peer in ("watershed", "grabcut")
+        else photos[:: len(photos) // TUNING_PHOTOS][:TUNING_PHOTOS]
+    )
+    return settings[np.mean([scores(peer, photo, settings) for photo in sample], axis=0).argmax()]
+
+
+@remembered
+def effort(peer, photo, setting):
+    image, marks, truth = load_case(photo)
+    return strokes_needed(partial(getattr(peers, peer)(image), **setting), marks, truth)

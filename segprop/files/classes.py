@@ -1,0 +1,79 @@
+"""Class names and colours, kept in a small file beside the scribbles."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from segprop.errors import InputError, blaming
+from segprop.palette import Colour, to_hex
+
+VERSION = 1
+MAX_ID = 255
+MAX_NAME = 200
+
+
+@dataclass(frozen=True)
+class Style:
+    name: str
+    colour: Colour
+
+
+@dataclass(frozen=True)
+class Legend:
+    classes: dict[int, Style]
+    done: bool = False
+    """Whether the strokes mark two classes, so that a folder can be listed without opening its pictures."""
+
+    def encode(self) -> bytes:
+        document = {"version": VERSION, "done": self.done, "classes": list_classes(self.classes)}
+        return json.dumps(document, indent=2).encode()
+
+
+def legend_path(scribbles: Path) -> Path:
+    return scribbles.with_suffix(".classes.json")
+
+
+def read_legend(scribbles: Path) -> Legend | None:
+    if not (path := legend_path(scribbles)).is_file():
+        return None
+    with blaming(path):
+        try:
+            document = json.loads(path.read_bytes())
+            version, entries = document["version"], document.get("classes")
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(f"it is not a list of classes ({error}); mend it, or delete it") from error
+        if version != VERSION:
+            raise InputError(f"it has format version {version!r}, and this is {VERSION}; upgrade segprop")
+        return Legend(parse_classes(entries), bool(document.get("done")))
+
+
+def list_classes(classes: Mapping[int, Style]) -> list[dict[str, Any]]:
+    return [{"id": key, "name": each.name, "colour": to_hex(each.colour)} for key, each in classes.items()]
+
+
+def parse_classes(entries: Any) -> dict[int, Style]:
+    if not isinstance(entries, list) or not all(map(_is_class, entries)):
+        raise InputError(
+            f"a class is malformed; give each an id from 1 to {MAX_ID}, a name of up to {MAX_NAME} "
+            "characters and a colour like #ff0000"
+        )
+    return {each["id"]: Style(each["name"], _from_hex(each["colour"])) for each in entries}
+
+
+def _is_class(entry: Any) -> bool:
+    match entry:
+        case {"id": int(class_id), "name": str(name), "colour": str(colour)}:
+            return (
+                0 < class_id <= MAX_ID
+                and len(name) <= MAX_NAME
+                and bool(re.fullmatch("(?i)#[0-9a-f]{6}", colour))
+            )
+    return False
+
+
+def _from_hex(text: str) -> Colour:
+    red, green, blue = bytes.fromhex(text[1:])
+    return red, green, blue
