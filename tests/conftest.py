@@ -1,10 +1,12 @@
 import os
 import shutil
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
+from painter import painting
 from PIL import Image
 from scenes import save, shapes
 
@@ -82,3 +84,10 @@ def page(browser):
         page.on("pageerror", lambda error: errors.append(error))
         yield page
     assert not errors
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts `segprop paint` in its own process, and returns that and the page's address."""
+    with ExitStack() as stack:
+        yield lambda *arguments: stack.enter_context(painting(*arguments, cwd=tmp_path))

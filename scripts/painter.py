@@ -1,0 +1,37 @@
+"""Drives the painting page as a person would, for its tests, its benchmark and its picture."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+
+
+@contextmanager
+def painting(*arguments, cwd=None):
+    """The server's process, and its address."""
+    command = [sys.executable, "-m", "segprop", "paint", "--no-browser", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=cwd) as server:
+        try:
+            yield server, server.stdout.readline().strip()
+        finally:
+            server.kill()
+
+
+def on_screen(page, *points):
+    """From (x, y) as shares of the photo's sides."""
+    page.evaluate("new Promise(requestAnimationFrame)")
+    box = page.locator("#photo").bounding_box()
+    return [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in points]
+
+
+def drag(page, *points, button="left"):
+    first, *rest = on_screen(page, *points)
+    page.mouse.move(*first)
+    page.mouse.down(button=button)
+    for point in rest:
+        page.mouse.move(*point, steps=3)
+    page.mouse.up(button=button)
+
+
+def settle(page):
+    page.get_by_text("Mask ready").wait_for()
+    page.evaluate("new Promise(requestAnimationFrame)")

@@ -1,0 +1,1 @@
+"""The painting page: a thin local server over `Segmenter`, and the page's own files in static/."""

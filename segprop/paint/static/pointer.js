@@ -1,0 +1,78 @@
+// Turns mouse, pen and touch into strokes, panning and zooming.
+
+const PEN_ERASER = 32;
+
+/** `brush` has line(from, to, erasing), finish(), cancel() and hover(place), all in the stage's pixels. */
+export function followPointers(stage, view, brush) {
+  const down = new Map();
+  let painter = null, spaceHeld = false, penSeen = false;
+
+  const placeOf = (event) => {
+    const box = stage.getBoundingClientRect();
+    return { x: event.clientX - box.left, y: event.clientY - box.top };
+  };
+
+  stage.addEventListener("pointerdown", (event) => {
+    const touch = event.pointerType === "touch";
+    penSeen ||= event.pointerType === "pen";
+    if (touch && penSeen && painter !== null) return; // a resting palm
+    document.activeElement.blur();
+    stage.setPointerCapture(event.pointerId);
+    if (event.pointerType === "pen") down.clear();
+    down.set(event.pointerId, placeOf(event));
+    if (painter !== null) {
+      // A second finger: the first was the start of a pinch.
+      painter = null;
+      brush.cancel();
+    } else if (down.size === 1 && !spaceHeld && !(touch && penSeen) && event.buttons & (1 | PEN_ERASER)) {
+      painter = event.pointerId;
+      brush.line(placeOf(event), placeOf(event), event.buttons & PEN_ERASER);
+    }
+  });
+
+  stage.addEventListener("pointermove", (event) => {
+    brush.hover(event.pointerType === "touch" ? null : placeOf(event));
+    if (!down.has(event.pointerId)) return;
+    if (event.pointerId !== painter) return move(event.pointerId, placeOf(event));
+    for (const step of [...(event.getCoalescedEvents?.() ?? []), event]) {
+      brush.line(down.get(painter), placeOf(step), event.buttons & PEN_ERASER);
+      down.set(painter, placeOf(step));
+    }
+  });
+
+  function move(id, to) {
+    const from = down.get(id), other = [...down].find(([key]) => key !== id)?.[1];
+    down.set(id, to);
+    if (other) {
+      const gap = (place) => Math.hypot(place.x - other.x, place.y - other.y) || 1;
+      view.zoom(gap(to) / gap(from), { x: (from.x + other.x) / 2, y: (from.y + other.y) / 2 });
+    }
+    view.pan((to.x - from.x) / down.size, (to.y - from.y) / down.size);
+  }
+
+  for (const type of ["pointerup", "pointercancel"]) {
+    stage.addEventListener(type, (event) => {
+      down.delete(event.pointerId);
+      if (event.pointerId !== painter) return;
+      painter = null;
+      brush.finish();
+    });
+  }
+  stage.addEventListener("pointerleave", () => brush.hover(null));
+  stage.addEventListener("contextmenu", (event) => event.preventDefault());
+  stage.addEventListener("wheel", (event) => {
+    event.preventDefault();
+    // A pinch on a trackpad arrives as small steps with Ctrl held; some mice count in lines.
+    const pixels = event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 5 : 1);
+    view.zoom(Math.exp(-Math.max(-200, Math.min(pixels, 200)) / 400), placeOf(event));
+  }, { passive: false });
+
+  for (const type of ["keydown", "keyup"]) {
+    addEventListener(type, (event) => {
+      if (event.code !== "Space" || event.target.matches(".name")) return;
+      spaceHeld = type === "keydown";
+      if (stage.matches(":hover")) event.preventDefault(); // or it would press the last button again
+    });
+  }
+  addEventListener("blur", () => (spaceHeld = false));
+}

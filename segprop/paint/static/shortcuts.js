@@ -1,0 +1,24 @@
+// A control names its own keys: data-key presses a button, data-less and data-more move a slider.
+
+export function listenForKeys() {
+  addEventListener("keydown", (event) => {
+    if (event.target.matches(".name")) {
+      if (["Enter", "Escape"].includes(event.key)) event.target.blur();
+      return;
+    }
+    let key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    if (event.altKey && key.length > 1) return;
+    if ((event.ctrlKey && !event.altKey) || event.metaKey) { // Ctrl with Alt is how some keyboards type [
+      if (!["z", "y"].includes(key)) return;
+    }
+    if (key === "z" && event.shiftKey) key = "y";
+    if (key.startsWith("Arrow") && event.target.matches("input, select")) return;
+
+    const find = (name) => document.querySelector(`[data-${name}~="${CSS.escape(key)}"]`);
+    const button = find("key"), slider = find("less") ?? find("more");
+    if (button || slider) event.preventDefault();
+    button?.click();
+    slider?.stepUp(find("more") ? 1 : -1);
+    slider?.dispatchEvent(new Event("input"));
+  });
+}
