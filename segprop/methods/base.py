@@ -30,8 +30,9 @@ class Method(ABC):
 
     def matrix(self, graph: Graph) -> sparse.csr_array:
         """The matrix A of the limit, A F = (1−α)Y."""
-        return sparse.eye_array(graph.size, format="csr") - self.alpha * self.transition(graph)
+        return diagonal(np.ones(graph.size)) - self.alpha * self.transition(graph)
 
 
 def diagonal(values: np.ndarray) -> sparse.csr_array:
-    return sparse.diags_array(values, format="csr")
+    places = np.arange(len(values) + 1, dtype=np.int32)
+    return sparse.csr_array((values, places[:-1], places), shape=(len(values),) * 2)

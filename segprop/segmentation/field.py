@@ -22,10 +22,12 @@ class Answers:
     def from_dense(cls, shares: np.ndarray, columns: np.ndarray, class_count: int) -> "Answers":
         """`shares` covers only the classes in `columns`."""
         best = shares.argmax(axis=1)
-        kept = np.where(shares > NEGLIGIBLE * np.take_along_axis(shares, best[:, None], 1), shares, 0)
-        rows = sparse.csr_array(kept / np.einsum("ij->i", kept)[:, None], dtype=np.float32)
-        rows = sparse.csr_array((rows.data, columns[rows.indices], rows.indptr), (len(kept), class_count))
-        return cls(rows, columns[best].astype(np.uint16))
+        kept = np.flatnonzero(shares > NEGLIGIBLE * np.take_along_axis(shares, best[:, None], 1))
+        values, (rows, places) = shares.take(kept), np.divmod(kept, len(columns))
+        values = (values / np.bincount(rows, values)[rows]).astype(np.float32)
+        starts = np.r_[0, np.bincount(rows).cumsum()].astype(np.int32)
+        parts = values, columns.astype(np.int32)[places], starts
+        return cls(sparse.csr_array(parts, (len(shares), class_count)), columns[best].astype(np.uint16))
 
     @classmethod
     def join(cls, parts: list["Answers"]) -> "Answers":

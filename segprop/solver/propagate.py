@@ -11,7 +11,9 @@ class Propagator:
     """The limit of F ← αPF + (1−α)Y, with the `held` nodes kept at Y."""
 
     def __init__(self, graph: Graph, method: Method, held: np.ndarray) -> None:
-        self._free = np.flatnonzero(~held)
+        free = np.flatnonzero(~held)
+        # Leaves come last, and a slice is much cheaper than a list of places.
+        self._free = free if held[: len(free)].any() else np.s_[: len(free)]
         self._held = held[:, None]
         self._source = 1 - method.alpha
         self._rows = method.matrix(graph)[self._free]
