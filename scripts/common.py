@@ -13,6 +13,7 @@ from segprop.evaluation.user import TARGET, corrections, iou
 from segprop.scores.table import Table, nmi
 
 ROOT = Path(__file__).resolve().parent.parent
+START = Path.cwd()
 CACHE = ROOT / "out/cache"
 PATIENCE = 20
 
@@ -20,7 +21,7 @@ PATIENCE = 20
 def data_folder():
     if "SEGPROP_DATA" not in os.environ:
         sys.exit("set SEGPROP_DATA to the folder of benchmark sets; docs/accuracy.md describes it")
-    return Path(os.environ["SEGPROP_DATA"])
+    return START / os.environ["SEGPROP_DATA"]
 
 
 def photos_of(name):
