@@ -1,8 +1,19 @@
 """Drives the painting page as a person would, for its tests, its benchmark and its picture."""
 
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @contextmanager

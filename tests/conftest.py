@@ -1,12 +1,11 @@
 import os
-import shutil
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
-from painter import painting
+from painter import CHROMIUM, chromium, painting
 from PIL import Image
 from scenes import save, shapes
 
@@ -68,10 +67,11 @@ def dataset(tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    pytest.importorskip("playwright")
+    if not CHROMIUM:
         pytest.skip("no Chromium on the PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +63,10 @@ def test_a_stopped_run_resumes(run, dataset, stop):
         for folder in ("images", "scribbles"):
             shutil.copy(dataset / folder / "a.png", dataset / folder / f"{number}.png")
     command = [sys.executable, "-m", "segprop", *BATCH, "--jobs", "2"]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background shell job ignores it
+    process = subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=hear
+    )
     while len(list(Path("out/.receipts").glob("*.json"))) < 3 and process.poll() is None:
         time.sleep(0.005)
     os.killpg(process.pid, getattr(signal, stop))
