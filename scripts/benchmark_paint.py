@@ -12,6 +12,7 @@ from common import load_case, markdown, photos_of
 from painter import chromium, drag, painting, settle
 from PIL import Image
 
+SIZES = (481, 321), (4240, 2830)
 STROKES = 20
 STOPWATCH = """() => {
     let start;
@@ -48,7 +49,5 @@ def measure(browser, photo, size):
 if __name__ == "__main__":
     horse = next(photo for photo in photos_of("bsds-val") if photo.stem == "291000")
     with chromium() as browser:
-        rows = [
-            ["{}×{}".format(*size), *measure(browser, horse, size)] for size in ((481, 321), (4240, 2830))
-        ]
+        rows = [["{}×{}".format(*size), *measure(browser, horse, size)] for size in SIZES]
     print(markdown(["Photo", "New overlay (preview), ms", "Full mask, ms"], rows))

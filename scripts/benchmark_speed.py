@@ -35,12 +35,13 @@ WATERSHED = PEER.format(
 )
 VOLUME_WALKER = """import tifffile
 from skimage.segmentation import random_walker
-labels = random_walker(tifffile.imread("stack.tif"), tifffile.imread("strokes.tif"), mode="cg_j", spacing=(2, 1, 1))
-tifffile.imwrite("peer.tif", labels)"""
+stack, strokes = map(tifffile.imread, ("stack.tif", "strokes.tif"))
+tifffile.imwrite("peer.tif", random_walker(stack, strokes, mode="cg_j", spacing=(2, 1, 1)))"""
 # A child's peak memory starts from its parent's, so a small parent is put between.
 METER = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 976.6))"""
+unit = 1 if sys.platform == "darwin" else 1024
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit / 1e6)"""
 
 
 def fastest(work, runs=3):
