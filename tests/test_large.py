@@ -64,6 +64,12 @@ def test_strokes_on_a_few_slices_label_a_noisy_volume_as_well_as_the_random_walk
     assert np.mean(ours.labels == truth) >= max(np.mean(theirs == truth), 0.98)
 
 
+def test_noise_as_strong_as_the_contrast_is_seen_through():
+    _, strokes, truth = shapes(240, 320)
+    image = np.array([0, 0, 1, -1])[truth] + np.random.default_rng(0).normal(size=truth.shape)
+    assert np.mean(segprop.segment(image, strokes).labels == truth) > 0.98
+
+
 @pytest.mark.parametrize("channels", [2, 7, 40])
 def test_any_number_of_channels_on_any_axis(channels):
     _, strokes, truth = shapes()

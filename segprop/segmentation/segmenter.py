@@ -14,6 +14,7 @@ from segprop.features.channels import ColourSpace
 from segprop.features.cues import emphasise_chroma, measure_cues
 from segprop.features.grid import Grid
 from segprop.features.learnt import with_learnt
+from segprop.features.noise import denoise
 from segprop.graph.pixels import Level
 from segprop.limits import MAX_EXACT_PIXELS
 from segprop.methods import make_method
@@ -58,7 +59,7 @@ class Segmenter:
         self._grid = grid = Grid.fit(pixels.shape[:-1], check_spacing(spacing, pixels.ndim - 1))
         working = grid.shrink(pixels)
         space = ColourSpace.fit(working)
-        colours = space(working)
+        colours = denoise(space(working), grid.scale)
         cues = measure_cues(colours, grid.scale)
         if isinstance(features, str | os.PathLike) and features != COLOUR_ONLY:
             features = describe(working, os.fspath(features))
