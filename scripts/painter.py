@@ -1,10 +1,12 @@
 """Drives the painting page as a person would, for its tests, its benchmark and its picture."""
 
+import os
 import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
 
+PYTHON = os.environ.get("SEGPROP_PYTHON", sys.executable)  # another install to try, such as a wheel's
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
@@ -19,7 +21,7 @@ def chromium():
 @contextmanager
 def painting(*arguments, cwd=None):
     """The server's process, and its address."""
-    command = [sys.executable, "-m", "segprop", "paint", "--no-browser", *map(str, arguments)]
+    command = [PYTHON, "-m", "segprop", "paint", "--no-browser", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=cwd) as server:
         try:
             yield server, server.stdout.readline().strip()

@@ -1,4 +1,4 @@
-"""One classifier per method. docs/estimators.md describes the parameters."""
+"""One classifier per method. docs/python.md describes the parameters."""
 
 from collections.abc import Sequence
 from typing import Literal
