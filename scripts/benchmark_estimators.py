@@ -1,8 +1,9 @@
-"""LabelSpreading on 100,000 points, beside scikit-learn's run until it is as accurate.
+"""LabelSpreading on 100,000 points, beside scikit-learn's.
 
-Both get a 10-neighbour graph, ten labels a class, all cores and their best α from one list. scikit-learn is
-also given, for nothing, the fewest iterations that bring it within 0.002 of our accuracy (or of its own best,
-if that is lower).
+Both get a 10-neighbour graph, ten labels a class and all cores.
+Converged: both have our default α, and run until their own stopping rule ends them.
+Best: both have their best α from one list. scikit-learn is also told, from the truth, the fewest iterations
+that bring it within 0.002 of our accuracy (or of its own best, if that is lower).
 """
 
 import warnings
@@ -23,9 +24,9 @@ SETS = {
 }
 
 
-def their_model(alpha, iterations):
+def their_model(alpha, iterations, tol=0):
     return semi_supervised.LabelSpreading(
-        "knn", n_neighbors=10, alpha=alpha, max_iter=iterations, tol=0, n_jobs=-1
+        "knn", n_neighbors=10, alpha=alpha, max_iter=iterations, tol=tol, n_jobs=-1
     )
 
 
@@ -45,26 +46,22 @@ def compare(name, X, y):
         given[np.flatnonzero(y == label)[:10]] = label
 
     def measure(model):
-        seconds = min(timed(lambda: model.fit(X, given))[0] for _ in range(2))
+        seconds = min(timed(lambda: model.fit(X, given))[0] for _ in range(3))
         return float(np.mean(model.transduction_ == y)), seconds
 
-    accuracy, seconds = max(measure(LabelSpreading(alpha=alpha)) for alpha in ALPHAS)
+    def row(rule, ours, peer):
+        theirs = measure(peer)
+        return [name, rule, *ours, *theirs, peer.n_iter_, f"{theirs[1] / ours[1]:.1f}×"]
+
+    ours = [measure(LabelSpreading(alpha=alpha)) for alpha in ALPHAS]
+    yield row("converged", ours[0], their_model(ALPHAS[0], MOST_STEPS, tol=1e-3))
     progress = [point for alpha in ALPHAS for point in their_progress(X, y, given, alpha)]
-    target = min(accuracy, max(point[2] for point in progress)) - 0.002
+    target = min(max(ours)[0], max(point[2] for point in progress)) - 0.002
     iterations, alpha, _ = min(point for point in progress if point[2] >= target)
-    their_accuracy, their_seconds = measure(their_model(alpha, iterations))
-    return [
-        name,
-        accuracy,
-        seconds,
-        their_accuracy,
-        their_seconds,
-        iterations,
-        f"{their_seconds / seconds:.1f}×",
-    ]
+    yield row("best", max(ours), their_model(alpha, iterations))
 
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn")
-    header = ["Set", "Our accuracy", "Seconds", "Their accuracy", "Seconds", "Iterations", "Speed-up"]
-    print(markdown(header, [compare(name, *make()) for name, make in SETS.items()]))
+    header = ["Set", "Run", "Our accuracy", "Seconds", "Their accuracy", "Seconds", "Iterations", "Speed-up"]
+    print(markdown(header, [row for name, make in SETS.items() for row in compare(name, *make())]))

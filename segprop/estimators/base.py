@@ -1,7 +1,7 @@
 """Fitting and predicting, which are the same for every method."""
 
 import warnings
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import product
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
 from segprop.errors import ConvergenceWarning, InputError, UnreachedWarning
-from segprop.estimators.kernels import Knn, Precomputed, Rbf
+from segprop.estimators.kernels import Knn, Precomputed, Rbf, nearby_first
 from segprop.estimators.selection import GRIDS, cross_validate
 from segprop.graph import Graph
 from segprop.methods.base import Method
@@ -46,9 +46,13 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
 
         self._kernel = self._make_kernel()
         nodes, node_seeds = self._representatives(X, seeds, labelled)
-        graph = self._kernel.graph(nodes)
-        solution = self._solve(graph, node_seeds)
-        self._fitted = graph.points, solution.shares, solution.reached
+        if self.kernel == "precomputed":
+            points, solution = None, self._solve(self._kernel.graph(nodes), node_seeds)
+        else:
+            points, order = nodes, nearby_first(nodes)
+            solution = self._solve(self._kernel.graph(nodes[order]), node_seeds[order])
+            solution = replace(solution, scores=solution.scores[np.argsort(order)])
+        self._fitted = points, solution.shares, solution.reached
         self.n_iter_, self.converged_ = max(solution.iterations, 1), solution.converged
         if not solution.converged:
             warnings.warn("the solve did not converge; lower alpha, or raise max_iter", ConvergenceWarning, 2)
@@ -57,7 +61,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             shares = solution.shares * solution.reached[:, None]  # so that an unreached part stays unreached
             scores = self._kernel.extend(X, nodes, shares, np.ones(len(nodes), bool))
             scores[labelled] = solution.scores[: len(places)]
-            solution = Solution(scores, solution.converged, solution.iterations)
+            solution = replace(solution, scores=scores)
         self.label_distributions_, self.unreached_ = solution.shares, ~solution.reached
         self.transduction_ = self._labels(solution)
         return self

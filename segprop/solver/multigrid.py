@@ -12,6 +12,7 @@ from scipy.sparse.linalg import SuperLU, splu
 from segprop.methods.base import diagonal as diagonal_matrix
 
 COARSEST = 500
+SWEEPS = 15
 SHORT_RANGE = 0.05  # if every row sums to this share of its diagonal, errors span only a few nodes
 
 
@@ -31,6 +32,7 @@ class Multigrid:
     def __init__(self, matrix: sparse.csr_array) -> None:
         matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix, np.int32)
         self._solve_coarsest: Callable[[np.ndarray], np.ndarray]
+        self._scale: sparse.csr_array | None = None
         if (matrix @ np.ones(matrix.shape[0]) >= SHORT_RANGE * matrix.diagonal()).all():
             prolong = standard_aggregation(symmetric_strength_of_connection(matrix, 0.1))[0].astype(float)
             restrict = prolong.T.tocsr()
@@ -38,20 +40,40 @@ class Multigrid:
                 self._levels = [(matrix, _jacobi(matrix), restrict, prolong)]
                 self._solve_coarsest = _jacobi(restrict @ matrix @ prolong).dot
                 return
+        # Ruge-Stüben takes the smoothest error to be constant, so the matrix is scaled until it is.
+        scale = diagonal_matrix(_smoothest(matrix))
         *levels, coarsest = ruge_stuben_solver(
-            matrix, interpolation="direct", presmoother=None, postsmoother=None, max_coarse=COARSEST
+            scale @ matrix @ scale,
+            interpolation="direct",
+            presmoother=None,
+            postsmoother=None,
+            max_coarse=COARSEST,
         ).levels
         self._levels = [(level.A, _jacobi(level.A), level.R, level.P) for level in levels]
         self._solve_coarsest = factorise(coarsest.A).solve
+        self._scale = scale
 
-    def solve(self, residual: np.ndarray, depth: int = 0) -> np.ndarray:
+    def solve(self, residual: np.ndarray) -> np.ndarray:
+        if self._scale is None:
+            return self._cycle(residual)
+        return self._scale @ self._cycle(self._scale @ residual)
+
+    def _cycle(self, residual: np.ndarray, depth: int = 0) -> np.ndarray:
         if depth == len(self._levels):
             return self._solve_coarsest(residual)
         matrix, smoother, restrict, prolong = self._levels[depth]
         error = smoother @ residual
-        error += prolong @ self.solve(restrict @ (residual - matrix @ error), depth + 1)
+        error += prolong @ self._cycle(restrict @ (residual - matrix @ error), depth + 1)
         error += smoother @ (residual - matrix @ error)
         return error
+
+
+def _smoothest(matrix: sparse.csr_array) -> np.ndarray:
+    """What smoothing leaves of a constant error. For Label Spreading it follows the root of the degree."""
+    error, step = np.ones(matrix.shape[0]), 0.8 / matrix.diagonal()
+    for _ in range(SWEEPS):
+        error -= step * (matrix @ error)
+    return (error / error.max()).clip(0.1)
 
 
 def _jacobi(matrix: sparse.csr_array) -> sparse.csr_array:
