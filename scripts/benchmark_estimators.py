@@ -1,9 +1,9 @@
-"""LabelSpreading on 100,000 points, beside scikit-learn's.
+"""LabelSpreading on 100,000 points, beside scikit-learn's run until it is as accurate.
 
-Both get a 10-neighbour graph, ten labels a class and all cores.
-Converged: both have our default α, and run until their own stopping rule ends them.
-Best: both have their best α from one list. scikit-learn is also told, from the truth, the fewest iterations
-that bring it within 0.002 of our accuracy (or of its own best, if that is lower).
+Both get a 10-neighbour graph, ten labels a class and all cores. Ours has its defaults. scikit-learn gets the
+lowest α of a list that brings it within 0.002 of our accuracy (or of its own best, if that is lower), and
+runs to its own stopping rule or 3,000 iterations. It is also timed with an oracle, which uses the truth to
+stop it as early as it can.
 """
 
 import warnings
@@ -49,19 +49,21 @@ def compare(name, X, y):
         seconds = min(timed(lambda: model.fit(X, given))[0] for _ in range(3))
         return float(np.mean(model.transduction_ == y)), seconds
 
-    def row(rule, ours, peer):
-        theirs = measure(peer)
-        return [name, rule, *ours, *theirs, peer.n_iter_, f"{theirs[1] / ours[1]:.1f}×"]
-
-    ours = [measure(LabelSpreading(alpha=alpha)) for alpha in ALPHAS]
-    yield row("converged", ours[0], their_model(ALPHAS[0], MOST_STEPS, tol=1e-3))
+    accuracy, seconds = measure(LabelSpreading())
     progress = [point for alpha in ALPHAS for point in their_progress(X, y, given, alpha)]
-    target = min(max(ours)[0], max(point[2] for point in progress)) - 0.002
-    iterations, alpha, _ = min(point for point in progress if point[2] >= target)
-    yield row("best", max(ours), their_model(alpha, iterations))
+    target = min(accuracy, max(point[2] for point in progress)) - 0.002
+    enough = [point[:2] for point in progress if point[2] >= target]
+    iterations, alpha = min(enough)
+    peers = {
+        "its own rule": their_model(min(each for _, each in enough), MOST_STEPS, tol=1e-3),
+        "an oracle": their_model(alpha, iterations),
+    }
+    for rule, peer in peers.items():
+        theirs = measure(peer)
+        yield [name, accuracy, seconds, rule, *theirs, peer.n_iter_, f"{theirs[1] / seconds:.1f}×"]
 
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn")
-    header = ["Set", "Run", "Our accuracy", "Seconds", "Their accuracy", "Seconds", "Iterations", "Speed-up"]
+    header = ["Set", "Ours", "Seconds", "Theirs stopped by", "Theirs", "Seconds", "Iterations", "Speed-up"]
     print(markdown(header, [row for name, make in SETS.items() for row in compare(name, *make())]))

@@ -133,3 +133,10 @@ def test_reading_cnae9(tmp_path):
     path.write_text("9;3;4\n")
     with pytest.raises(InputError, match="commas"):
         real.read_cnae9(path)
+
+
+@pytest.mark.parametrize("count", [200, 20_000])
+def test_spreading_suits_its_reach_to_the_number_of_points(count):
+    X, y = datasets.make_moons(count, noise=0.07, random_state=0)
+    given = np.where(np.arange(count) < 20, y, -1)
+    assert np.mean(LabelSpreading().fit(X, given).transduction_ == y) > 0.99

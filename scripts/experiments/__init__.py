@@ -13,6 +13,14 @@ ESTIMATORS = {
 }
 
 
+def with_alpha(alpha, **shared):
+    """Every estimator by name, with one α for those that have it."""
+    return {
+        name: make(**shared, **({"alpha": alpha} if hasattr(make(), "alpha") else {}))
+        for name, make in ESTIMATORS.items()
+    }
+
+
 def hide_labels(y, count, seed):
     """Keep `count` random labels, at least one of each class."""
     order = np.random.default_rng(seed).permutation(len(y))

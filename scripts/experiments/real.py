@@ -1,4 +1,4 @@
-"""UCI sets at several label counts: untuned, and with α chosen from one list by cross-validation."""
+"""UCI sets at several label counts: with the paper's α, and with α chosen by cross-validation."""
 
 import warnings
 
@@ -7,7 +7,7 @@ from common import markdown
 from sklearn import datasets
 from sklearn.preprocessing import normalize, scale
 
-from experiments import ESTIMATORS, accuracies, spread
+from experiments import ESTIMATORS, accuracies, spread, with_alpha
 from segprop.errors import InputError
 
 SETS = {
@@ -42,13 +42,10 @@ def run(options):
     if options.cnae9:
         sets["CNAE-9"] = read_cnae9(options.cnae9), 10
     files = {}
-    for file, tuning in (("real.md", {}), ("real_tuned.md", {"alpha": "cv"})):
+    for file, alpha in (("real.md", 0.99), ("real_tuned.md", "cv")):
         rows = []
         for name, ((X, y), k) in sets.items():
-            models = [
-                make(n_neighbors=k, **(tuning if hasattr(make(), "alpha") else {}))
-                for make in ESTIMATORS.values()
-            ]
+            models = with_alpha(alpha, n_neighbors=k).values()
             for count in (y.max() + 1) * np.array(LABELS_PER_CLASS):
                 rows.append(
                     [name, count, *(spread(accuracies(model, X, y, count, options.runs)) for model in models)]

@@ -4,7 +4,7 @@ import numpy as np
 from common import markdown
 from matplotlib.figure import Figure
 
-from experiments import ESTIMATORS, accuracies, hide_labels, spread
+from experiments import ESTIMATORS, accuracies, hide_labels, spread, with_alpha
 from segprop.pictures.figure import encode_figure
 
 LABELS_PER_CLASS = 5
@@ -52,9 +52,7 @@ def run(options):
     for panels, (name, ((X, y), k, representatives)) in zip(figure.subplots(4, 6), SETS.items(), strict=True):
         count = LABELS_PER_CLASS * (y.max() + 1)
         for few in (None, representatives):
-            models = {
-                method: make(n_neighbors=k, n_representatives=few) for method, make in ESTIMATORS.items()
-            }
+            models = with_alpha(0.99, n_neighbors=k, n_representatives=few)
             scores = [spread(accuracies(model, X, y, count, options.runs)) for model in models.values()]
             rows.append([f"{name}, k = {k}, {count} labels", few or f"all {len(y):,}", *scores])
         draw = hide_labels(y, count, 0)

@@ -121,6 +121,9 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         if self.solver not in ("multigrid", "iteration"):
             raise InputError(f"solver is {self.solver!r}; choose multigrid or iteration")
         given = {field.name: getattr(self, field.name) for field in fields(self._method) if field.init}
+        labelled = seeds.sum(axis=1) > 0
+        if "alpha" in given and given["alpha"] is None:
+            given["alpha"] = max(1 - labelled.mean(), 0.5)
         choices: list[Any] = [
             GRIDS[name] if name in GRIDS and np.array_equal(value, "cv") else np.atleast_1d(value).tolist()
             for name, value in given.items()
@@ -128,7 +131,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         candidates = [self._method(**dict(zip(given, values, strict=True))) for values in product(*choices)]
         best = cross_validate(graph, seeds, candidates).argmax() if len(candidates) > 1 else 0
         self.method_ = method = candidates[best]
-        held = (seeds.sum(axis=1) > 0) & method.clamp
+        held = labelled & method.clamp
         if self.solver == "iteration":
             return iterate(graph, method, held, seeds, self.tol, self.max_iter)
         return Propagator(graph, method, held)(seeds)

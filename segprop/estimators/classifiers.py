@@ -80,7 +80,10 @@ class LNP(GraphClassifier):
 
 
 class LabelSpreading(GraphClassifier):
-    """Label Spreading. It does not clamp by default, so it can overrule a wrong label."""
+    """Label Spreading. It does not clamp by default, so it can overrule a wrong label.
+
+    By default 1 − α is the share of points that have a label, so each label reaches about its fair part.
+    """
 
     _method = methods.Spreading
 
@@ -90,7 +93,7 @@ class LabelSpreading(GraphClassifier):
         *,
         n_neighbors: int = 10,
         gamma: float = 20,
-        alpha: Tunable = 0.99,
+        alpha: Tunable | None = None,
         clamp: bool = False,
         n_representatives: int | None = None,
         solver: str = "multigrid",
