@@ -20,7 +20,7 @@ from segprop.features.learnt import with_learnt
 from segprop.graph.regions import NEAREST
 from segprop.methods import EFTP
 from segprop.segmentation.coarse import stroke_cover
-from segprop.segmentation.prior import FLOOR, linear_fit, place_votes
+from segprop.segmentation.prior import FLOOR, evidence, linear_fit, place_votes
 from segprop.segmentation.strokes import Strokes
 from segprop.segmentation.weights import COLOUR, LEARNT
 from segprop.solver.multigrid import factorise
@@ -79,7 +79,8 @@ def twin(example, w):
     points = torch.hstack([looks, w["knn.position"] * tensor(cues.positions)])
     shares = tensor(example.members / example.members.sum(axis=0)).T
     votes = {name: tensor(vote) for name, vote in example.votes.items()}
-    votes["likeness"] = (shares @ (1 + squared_distances(looks[marked], looks)) ** -3 + FLOOR).log()
+    likeness = shares @ (1 + squared_distances(looks[marked], looks)) ** -3
+    votes["likeness"] = evidence(marked) * (likeness + FLOOR).log()
     if cues.learnt is not None:
         learnt = tensor(cues.learnt)
         points = torch.hstack([points, w["knn.learnt"] * learnt])

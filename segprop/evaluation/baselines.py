@@ -1,4 +1,4 @@
-"""scikit-image's two marker-based methods, at their best settings on the tuning photos."""
+"""scikit-image's two marker-based methods, on CIELAB."""
 
 import warnings
 from collections.abc import Callable

@@ -9,6 +9,7 @@ from segprop.features.cues import Cues
 from segprop.graph.regions import appearance
 
 FLOOR = 1e-4  # likeness below this is no evidence against a class
+AMPLE = 150  # marked regions
 
 
 class Prior:
@@ -23,7 +24,7 @@ class Prior:
         shares = members / members.sum(axis=0)  # each class weighs the same, however long its strokes
 
         kernel = 1 / (1 + cdist(self._looks[marked], self._looks, "sqeuclidean"))
-        votes = {"likeness": np.log(shares.T @ (kernel * kernel * kernel) + FLOOR)}
+        votes = {"likeness": evidence(marked) * np.log(shares.T @ (kernel * kernel * kernel) + FLOOR)}
         votes |= place_votes(self._cues, marked, members)
         if (learnt := self._cues.learnt) is not None:
             squares = cdist(learnt[marked], learnt, "sqeuclidean")
@@ -34,6 +35,11 @@ class Prior:
         total = np.sum([self._weights[f"prior.{name}"] * vote for name, vote in votes.items()], axis=0)
         odds = np.exp(total - total.max(axis=0))
         return (odds / odds.sum(axis=0)).T
+
+
+def evidence(marked: np.ndarray) -> float:
+    """Short strokes show only a few of a class's colours, so being unlike them means less."""
+    return min(max(len(marked) / AMPLE, 0.5), 2)
 
 
 def place_votes(cues: Cues, marked: np.ndarray, members: np.ndarray) -> dict[str, np.ndarray]:

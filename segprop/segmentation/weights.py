@@ -17,7 +17,7 @@ COLOUR = {
     "look.lightness": 0.082,
     "look.near": 0.25,
     "look.texture": 1.7,
-    "prior.likeness": 2.3,
+    "prior.likeness": 2.0,
     "prior.nearness": 0.93,
     "prior.surrounds": 16.0,
     "stroke.pull": 0.87,
