@@ -65,5 +65,14 @@ def compare(name, X, y):
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn")
-    header = ["Set", "Ours", "Seconds", "Theirs stopped by", "Theirs", "Seconds", "Iterations", "Speed-up"]
+    header = [
+        "Set",
+        "Our accuracy",
+        "Seconds",
+        "Peer stopped by",
+        "Accuracy",
+        "Seconds",
+        "Iterations",
+        "Speed-up",
+    ]
     print(markdown(header, [row for name, make in SETS.items() for row in compare(name, *make())]))

@@ -103,7 +103,13 @@ def classes():
             kept = (marks * np.isin(marks, ids[:count]) for count in (8, 2))
             pairs.append([fastest(partial(segprop.segment, image, each)) for each in kept])
     eight, two = np.median(pairs, axis=0)
-    yield row("`segment`, eight classes", eight, "two classes", two, f"{len(pairs)} photos")
+    yield row(
+        "`segment`, eight classes",
+        eight,
+        "two classes",
+        two,
+        f"{eight / two:.2f}× the time, on {len(pairs)} BSDS photos",
+    )
 
 
 def save_sample(size):
@@ -166,4 +172,4 @@ if __name__ == "__main__":
     chosen = parser.parse_args().only
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         rows = [each for name in chosen for each in PARTS[name]()]
-    print(markdown(["Work", "Seconds", "Peer", "Seconds", "Peer ÷ ours", "Notes"], rows))
+    print(markdown(["Work", "Seconds", "Compared with", "Seconds", "Speed-up", "Notes"], rows))

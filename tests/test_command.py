@@ -134,3 +134,22 @@ def test_help_imports_no_numerical_library():
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--scribbles" in ran.stdout
     assert not any(library in ran.stderr for library in ("numpy", "scipy", "PIL", "matplotlib"))
+
+
+@pytest.mark.parametrize(
+    ("call", "remedy"),
+    [
+        ("segment set/images --scribbles set/scribbles", "segprop batch"),
+        ("batch set/images/a.png --scribbles set/scribbles -o out", "segprop segment"),
+        ("segment set/images/a.png --scribbles set/scribbles/a.png --axes ZCYX", "one letter per axis"),
+        (
+            "segment set/images/a.png --scribbles set/scribbles/a.png --overlay o.png --no-overlay",
+            "contradict",
+        ),
+        ("paint set/images/a.png --scribbles a.jpg --no-browser", ".png"),
+        ("evaluate set -o out --object 1", "--interact"),
+        ("score set/truth/a.png set/truth/a.png --ignore foo", "integer"),
+    ],
+)
+def test_a_mixed_up_call_gets_the_remedy(run, dataset, call, remedy):
+    assert run(*call.split()).refused(remedy)

@@ -126,3 +126,9 @@ def test_bad_scribbles_are_refused(spoil, cause):
     photo, strokes, _ = shapes()
     with pytest.raises(ValueError, match=cause):
         segprop.segment(photo, spoil(strokes))
+
+
+def test_coloured_strokes_do_not_turn_a_photo_into_a_stack():
+    photo, strokes, _ = shapes()
+    with pytest.raises(segprop.InputError, match="not a colour"):
+        segprop.segment(photo, np.dstack([strokes, 2 * strokes, 3 * strokes]))

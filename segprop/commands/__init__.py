@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         sys.exit(2)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "segprop"
-        _fail(InputError(f"{error.format_message().rstrip('.')}; see '{command} --help'"), 2)
+        _fail(InputError(f"{error.format_message().rstrip('.?')}; see '{command} --help'"), 2)
     except (InputError, MissingExtraError) as error:
         _fail(error, 2)
     except OSError as error:

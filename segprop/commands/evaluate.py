@@ -68,6 +68,8 @@ def evaluate(
     found = find_dataset(dataset, split, scribbles)
     if scribbles and marks in ("drawn", "random"):
         raise click.UsageError(f"--marks {marks} makes its own marks, so leave --scribbles out")
+    if rest["object_id"] is not None and not interact:
+        raise click.UsageError("--object needs --interact N")
     marks = marks or ("random" if repeats and not scribbles else "given" if found.scribbles else "drawn")
     chosen = {name: rest.pop(name) for name in ("seed_pixels", "seed", "object_id", "ignore")}
     protocol = Protocol(marks, repeats or 1, interact=interact or 0, **chosen)
@@ -86,7 +88,8 @@ def _print_table(summary: dict[str, Any]) -> None:
     shown, efforts = ("nmi", "ri", "iou", "boundary_f"), summary.get("interaction", {})
     lines = [["Method", *(NAMES[name] for name in shown), "Strokes added for 0.90" * bool(efforts)]]
     for method, means in summary.get("means", {}).items():
-        effort = plus_minus(efforts[method]["added_strokes"]) if efforts else ""
+        own = efforts.get(method)
+        effort = f"{plus_minus(own['added_strokes'])} ({own['reached']:.0%} get there)" if own else ""
         lines.append([method, *(plus_minus(means[name]) for name in shown), effort])
     for line in lines:
         click.echo("".join(f"{cell:<16}" for cell in line).rstrip())

@@ -26,11 +26,11 @@ def together(*options: Decorator) -> Decorator:
 
 
 def _numbers(text: str) -> tuple[float, ...]:
-    return tuple(float(part) for part in text.split(","))
+    return tuple(click.FLOAT(part) for part in text.split(","))
 
 
 def _ignored(text: str) -> int | None:
-    return None if text == "none" else int(text)
+    return None if text == "none" else click.INT(text)
 
 
 method = click.option("--method", default="eftp", metavar="M", help=METHOD_HELP)

@@ -54,6 +54,8 @@ def segment(
     extras = {kind: path for kind in EXTRAS if (path := rest.pop(kind))}
     if cutout_class is not None and "cutout" not in extras:
         raise click.UsageError("--cutout-class needs --cutout FILE")
+    if no_overlay and "overlay" in extras:
+        raise click.UsageError("--overlay and --no-overlay contradict each other")
     settings = options.make_settings(**rest)
     photo, scribbles = settings.read(image, scribble_file)
     truth = truth_file and read_truth(truth_file, ignore)

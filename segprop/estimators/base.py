@@ -144,9 +144,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
     def _labels(self, solution: Solution) -> np.ndarray:
         labels = self.classes_[solution.shares.argmax(axis=1)]
         if lost := np.count_nonzero(~solution.reached):
-            message = (
-                f"no label reaches {lost} point(s), which get -1; label one of them, or raise n_neighbors"
-            )
+            remedy = {"knn": "raise n_neighbors", "rbf": "lower gamma"}.get(self.kernel, "add edges")
+            message = f"no label reaches {lost} point(s), which get -1; label one of them, or {remedy}"
             warnings.warn(message, UnreachedWarning, 3)
             labels = labels.astype(labels.dtype if labels.dtype.kind in "if" else object)
             labels[~solution.reached] = UNLABELLED

@@ -33,6 +33,8 @@ class Dataset:
 def find_dataset(root: Path, split: str | None = None, scribbles: Path | None = None) -> Dataset:
     if str(root) == "bsds500" and not root.exists():
         root = cache_folder()
+        if not (root / DATA).is_dir():
+            raise InputError("BSDS500 has not been fetched; run 'segprop fetch bsds500', or name its folder")
     for data in (root.joinpath(*DATA.parts[depth:]) for depth in range(len(DATA.parts) + 1)):
         if (data / "groundTruth").is_dir() and (data / "images").is_dir():
             splits = sorted(path.name for path in (data / "images").iterdir() if path.is_dir())

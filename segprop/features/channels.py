@@ -56,7 +56,9 @@ class ColourSpace:
 
 def check_values(image: np.ndarray) -> None:
     if image.dtype.kind not in "buif" or image.size == 0:
-        raise InputError(f"the image holds no real numbers ({image.dtype}, {image.shape}); give pixel values")
+        raise InputError(
+            f"the image holds no real numbers ({image.dtype}, {image.shape}); give an array of pixels"
+        )
 
 
 def sample_values(image: np.ndarray) -> np.ndarray:

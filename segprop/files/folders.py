@@ -29,6 +29,8 @@ class Case:
 
 def list_pictures(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
     """In order of name, without strays such as Thumbs.db and macOS's ._ files."""
+    if folder.is_file():
+        raise InputError(f"{folder}: it is a file; name its folder, or use segprop segment")
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder; check the path")
     return sorted(

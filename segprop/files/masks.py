@@ -79,6 +79,8 @@ def encode_picture(picture: Image.Image, suffix: str = ".png") -> bytes:
 
 def read_labels(path: Path) -> np.ndarray:
     """Any tool's mask. In a colour picture each colour is a label, and black is 0."""
+    if path.suffix.lower() == ".mat":
+        raise InputError(f"{path}: a .mat file is truth, not a mask; give the mask first")
     raster = read_raster(path)
     with blaming(path):
         if raster.lossy and path.suffix.lower() != ".webp":

@@ -34,11 +34,13 @@ def read_photo(path: Path, axes: str | None = None, spacing: tuple[float, ...] |
     with blaming(path):
         pixels = flatten(raster)
         axes = (axes or raster.axes + "C" * (raster.palette is not None)).upper()
-        if axes not in KNOWN_AXES or len(axes) != pixels.ndim:
+        if axes in KNOWN_AXES and len(axes) != pixels.ndim:
+            raise InputError(f"--axes {axes} does not fit its shape {pixels.shape}; give one letter per axis")
+        if axes not in KNOWN_AXES:
             choices = " or ".join(known for known in KNOWN_AXES if len(known) == pixels.ndim)
             raise InputError(
                 f"it is unclear what the axes of its shape {pixels.shape} are; "
-                f"pass --axes {choices} (Z for slices, C for channels)"
+                f"give segment or batch --axes {choices} (Z for slices, C for channels)"
             )
         pixels = np.moveaxis(pixels, axes.index("C"), -1) if "C" in axes else pixels[..., None]
         check_values(pixels)

@@ -49,6 +49,8 @@ def read_raster(path: Path) -> Raster:
 def decoding(path: Path) -> Iterator[None]:
     """Name the file in whatever its decoder raises."""
     with blaming(path), warnings.catch_warnings(action="ignore"):
+        if path.is_dir():
+            raise InputError("it is a folder; name one file, or use segprop batch")
         if not path.is_file():
             raise InputError("there is no such file; check the path")
         try:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from segprop.errors import InputError
+from segprop.errors import InputError, blaming
 from segprop.files.masks import Truth
 from segprop.files.photos import Photo
 from segprop.files.scribbles import Scribbles
@@ -15,7 +15,8 @@ from segprop.limits import check_size
 def resize_photo(photo: Photo, size: int) -> Photo:
     if len(photo.shape) != 2:
         raise InputError("--size scales flat pictures, not stacks; leave it out")
-    check_size((size, size), photo.pixels.shape[-1])
+    with blaming(f"at --size {size}"):
+        check_size((size, size), photo.pixels.shape[-1])
     channels = [
         Image.fromarray(channel.astype(np.float32)).resize((size, size), Image.Resampling.BILINEAR)
         for channel in np.moveaxis(photo.pixels, -1, 0)

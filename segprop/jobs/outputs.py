@@ -40,7 +40,9 @@ def check_request(paths: Mapping[str, Path], scribbles: Scribbles, cutout_class:
         elif not (allowed := SUFFIXES[kind][ndim - 2]):
             raise InputError(f"{path}: --{kind} is for flat pictures, not stacks; leave it out")
         elif path.suffix.lower() not in allowed:
-            raise InputError(f"{path}: the {kind} cannot be saved so; end its name in {', '.join(allowed)}")
+            raise InputError(
+                f"{path}: --{kind} cannot write this format; end its name in {', '.join(allowed)}"
+            )
 
 
 @dataclass(frozen=True)

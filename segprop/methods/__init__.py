@@ -31,6 +31,8 @@ def parameters_of(name: str) -> set[str]:
 def make_method(method: str | Method, **parameters: Any) -> Method:
     if isinstance(method, Method):
         return method
+    if isinstance(method, type):
+        raise InputError(f"the method is a class; pass {method.__name__}(), with the brackets")
     if foreign := sorted(parameters.keys() - parameters_of(method)):
         raise InputError(f"the method {method} has no parameter {foreign[0]}; leave it out")
     return METHODS[method](**parameters)

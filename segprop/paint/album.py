@@ -9,6 +9,7 @@ from segprop.errors import InputError
 from segprop.files.atomic import check_outputs, remove_drafts
 from segprop.files.classes import Legend, Style, legend_path, read_legend
 from segprop.files.folders import Case, list_pictures, pair_by_name
+from segprop.files.raster import SUFFIXES
 from segprop.paint.sheet import Sheet
 from segprop.palette import NAMED
 
@@ -24,6 +25,8 @@ class Album:
             raise InputError(f"{source}: it holds no pictures; give the folder that the photos lie in")
         self.scribbles = scribbles or photos[0].parent / "scribbles"
         self._one_file = self.scribbles.suffix.lower() == ".png"
+        if self.scribbles.suffix.lower() in SUFFIXES and not self._one_file:
+            raise InputError(f"{scribbles}: the page saves strokes as PNG; name a .png or a folder")
         if source.is_dir() and (self._one_file or self.scribbles.resolve() == source.resolve()):
             raise InputError(f"{scribbles}: the strokes of a folder need a folder of their own; name one")
         self._cases = pair_by_name({"photo": photos})

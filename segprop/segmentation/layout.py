@@ -32,7 +32,7 @@ def channels_last(image: np.ndarray, channel_axis: ChannelAxis) -> np.ndarray:
 def check_spacing(spacing: Sequence[float] | None, ndim: int) -> tuple[float, ...]:
     if spacing is None:
         return (1.0,) * ndim
-    if len(spacing) != ndim or not all(0 < step < math.inf for step in spacing):
-        raise InputError(f"the spacing is {tuple(spacing)}; give {ndim} positive numbers, one per axis")
+    if np.shape(spacing) != (ndim,) or not all(0 < step < math.inf for step in spacing):
+        raise InputError(f"the spacing is {spacing}; give {ndim} positive numbers, one per axis")
     # Past this ratio slices no longer inform each other, and the weights between them would underflow.
     return tuple(min(step / min(spacing), 1e3) for step in spacing)

@@ -124,7 +124,7 @@ class Segmenter:
         if scribbles.shape != self._grid.full_shape:
             raise InputError(
                 f"the scribbles have shape {scribbles.shape} but the image has {self._grid.full_shape}; "
-                "give one id per pixel, and set channel_axis if the image's channels were taken for space"
+                "give one id per pixel, not a colour, and set channel_axis if the image's axes were misread"
             )
         return Strokes.from_array(scribbles)
 
@@ -142,8 +142,8 @@ def segment(
 ) -> Result:
     """Label every pixel of `image` from a few marked ones. The arguments are those of `Segmenter`."""
     image, scribbles = np.asarray(image), np.asarray(scribbles)
-    if channel_axis == "auto" and scribbles.shape in (image.shape, image.shape[:-1]):
-        channel_axis = None if scribbles.shape == image.shape else -1
+    if channel_axis == "auto" and scribbles.shape == image.shape[:-1]:
+        channel_axis = -1
     segmenter = Segmenter(image, method, features=features, channel_axis=channel_axis, spacing=spacing)
     return segmenter.segment(scribbles, exact=exact, progress=progress)
 
