@@ -14,10 +14,10 @@ from segprop.evaluation import baselines
 SAM_SIDE = 1024
 SETTINGS = {
     "watershed": [{"sigma": sigma} for sigma in (0.5, 1, 2, 3, 4)],
-    "random_walker": [{"beta": beta} for beta in (25, 50, 130, 400)],
+    "random_walker": [{"beta": beta} for beta in (25, 50, 130, 400, 1000)],
     "grabcut": [{"rounds": rounds} for rounds in (1, 2, 5)],
     "sam": [
-        {"points": points, "against": against} for points in (3, 6, 12) for against in ("classes", "zero")
+        {"points": points, "against": against} for points in (2, 3, 6, 12) for against in ("classes", "zero")
     ],
 }
 

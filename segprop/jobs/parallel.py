@@ -1,5 +1,6 @@
 """Run one function over many cases, on this machine's cores or on a Dask cluster."""
 
+import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -31,7 +32,9 @@ def run_cases(
         workers = (jobs or -1) if scheduler else min(jobs or cpu_count(), len(cases))
         parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
         try:
-            yield from parallel(delayed(_attempt)(work, case) for case in cases)
+            with _deaf_to_ctrl_c():
+                outcomes = parallel(delayed(_attempt)(work, case) for case in cases)
+            yield from outcomes
         except BrokenExecutor as error:
             raise OSError(
                 "a worker died, perhaps out of memory; run again with fewer --jobs to resume"
@@ -47,6 +50,16 @@ def _attempt(work: Callable[[Case], Outcome], case: Case) -> Outcome:
         return Outcome(case.id, error=one_line(error))
     except Exception as error:
         return Outcome(case.id, error=one_line(RuntimeError(f"{case.id}: {one_line(error)}")))
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Workers started in here stay deaf, so they print no traceback. This process stops them."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 @contextmanager
