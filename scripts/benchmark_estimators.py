@@ -9,7 +9,7 @@ stop it as early as it can.
 import warnings
 
 import numpy as np
-from common import markdown, timed
+from common import fastest, markdown
 from sklearn import datasets, semi_supervised
 
 from segprop.estimators import LabelSpreading
@@ -46,7 +46,7 @@ def compare(name, X, y):
         given[np.flatnonzero(y == label)[:10]] = label
 
     def measure(model):
-        seconds = min(timed(lambda: model.fit(X, given))[0] for _ in range(3))
+        seconds = fastest(lambda: model.fit(X, given))
         return float(np.mean(model.transduction_ == y)), seconds
 
     accuracy, seconds = measure(LabelSpreading())

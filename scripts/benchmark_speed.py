@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 import tifffile
-from common import ROOT, data_folder, headline, load_case, markdown, photos_of, timed
+from common import ROOT, data_folder, fastest, headline, load_case, markdown, photos_of, timed
 from PIL import Image
 
 import segprop
@@ -42,10 +42,6 @@ METER = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
 unit = 1 if sys.platform == "darwin" else 1024
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit / 1e6)"""
-
-
-def fastest(work, runs=3):
-    return min(timed(work)[0] for _ in range(runs))
 
 
 def process(*command, runs=1):

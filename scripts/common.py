@@ -59,6 +59,10 @@ def timed(work):
     return time.perf_counter() - start, result
 
 
+def fastest(work, runs=3):
+    return min(timed(work)[0] for _ in range(runs))
+
+
 def markdown(header, rows):
     def line(cells):
         return (

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from segprop.files.runs import find_runs
+
 
 def encode_coco(masks: Iterable[tuple[str, np.ndarray]], names: Mapping[int, str]) -> bytes:
     """`masks` pairs each photo's file name with its labels. Categories keep the users' ids."""
@@ -14,9 +16,8 @@ def encode_coco(masks: Iterable[tuple[str, np.ndarray]], names: Mapping[int, str
     for number, (file_name, labels) in enumerate(masks, 1):
         height, width = labels.shape
         images.append({"id": number, "file_name": file_name, "height": height, "width": width})
-        flat = labels.ravel(order="F")
-        starts = np.r_[0, np.flatnonzero(flat[1:] != flat[:-1]) + 1]
-        runs, owners = np.c_[starts, np.r_[starts[1:], flat.size]], flat[starts]
+        starts, lengths, owners = find_runs(labels.ravel(order="F"))
+        runs = np.c_[starts, starts + lengths]
         for class_id in np.unique(owners).tolist():
             facts = {"id": len(annotations) + 1, "image_id": number, "category_id": class_id, "iscrowd": 0}
             annotations.append(facts | _shape(runs[owners == class_id], height, width))

@@ -38,6 +38,13 @@ def list_pictures(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Pa
     )
 
 
+def list_photos(folder: Path) -> list[Path]:
+    """At least one."""
+    if not (photos := list_pictures(folder)):
+        raise InputError(f"{folder}: it holds no pictures; give the folder that the photos lie in")
+    return photos
+
+
 def pair_by_name(listings: Mapping[str, list[Path]]) -> list[Case]:
     cases: dict[str, dict[str, list[Path]]] = defaultdict(lambda: {role: [] for role in listings})
     for role, paths in listings.items():

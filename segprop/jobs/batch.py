@@ -8,7 +8,7 @@ from segprop.errors import InputError, blaming
 from segprop.files.atomic import write_files
 from segprop.files.classes import read_legend
 from segprop.files.coco import encode_coco
-from segprop.files.folders import Case, list_pictures, pair_by_name
+from segprop.files.folders import Case, list_photos, list_pictures, pair_by_name
 from segprop.files.masks import natural_suffix, read_labels
 from segprop.files.tables import encode_csv
 from segprop.jobs.outputs import Outputs, check_request
@@ -26,9 +26,7 @@ class Batch:
     cutout_class: int | None = None
 
     def start(self, images: Path, scribbles: Path) -> list[Case]:
-        if not (photos := list_pictures(images)):
-            raise InputError(f"{images}: it holds no pictures; give the folder that the photos lie in")
-        cases = pair_by_name({"photo": photos, "scribbles": list_pictures(scribbles)})
+        cases = pair_by_name({"photo": list_photos(images), "scribbles": list_pictures(scribbles)})
         if images.samefile(scribbles):
             raise InputError(f"{scribbles}: photos and strokes pair by name; keep them in two folders")
         prepare(self.out, [f"{kind}s" for kind in ("mask", *self.pictures)], [images, scribbles])

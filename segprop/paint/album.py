@@ -8,7 +8,7 @@ from threading import Lock
 from segprop.errors import InputError
 from segprop.files.atomic import check_outputs, remove_drafts
 from segprop.files.classes import Legend, Style, legend_path, read_legend
-from segprop.files.folders import Case, list_pictures, pair_by_name
+from segprop.files.folders import Case, list_photos, pair_by_name
 from segprop.files.raster import SUFFIXES
 from segprop.paint.sheet import Sheet
 from segprop.palette import NAMED
@@ -20,9 +20,7 @@ OPEN_PHOTOS = 2
 class Album:
     def __init__(self, source: Path, scribbles: Path | None) -> None:
         """`source` is a photo or a folder. `scribbles` is a folder or, for one photo, a .png file."""
-        photos = list_pictures(source) if source.is_dir() else [source]
-        if not photos:
-            raise InputError(f"{source}: it holds no pictures; give the folder that the photos lie in")
+        photos = list_photos(source) if source.is_dir() else [source]
         self.scribbles = scribbles or photos[0].parent / "scribbles"
         self._one_file = self.scribbles.suffix.lower() == ".png"
         if self.scribbles.suffix.lower() in SUFFIXES and not self._one_file:

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from segprop.errors import InputError
+from segprop.files.runs import find_runs
 
 
 def encode_runs(labels: np.ndarray) -> bytes:
-    flat = labels.ravel()
-    starts = np.r_[0, np.flatnonzero(flat[1:] != flat[:-1]) + 1]
-    return np.c_[starts, np.diff(starts, append=flat.size), flat[starts]].astype("<u4").tobytes()
+    return np.column_stack(find_runs(labels.ravel())).astype("<u4").tobytes()
 
 
 def with_runs(marks: np.ndarray, numbers: Any, ids: Collection[int]) -> np.ndarray:
