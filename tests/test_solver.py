@@ -10,8 +10,8 @@ from scipy.sparse.linalg import spsolve
 from segprop import InputError
 from segprop.graph import Graph
 from segprop.methods import EFTP, Spreading
+from segprop.methods.run import Propagator, iterate
 from segprop.solver import linear
-from segprop.solver.propagate import Propagator, iterate
 
 
 def lattice(height, width, seed=0):

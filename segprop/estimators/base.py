@@ -18,8 +18,8 @@ from segprop.estimators.kernels import Knn, Precomputed, Rbf, nearby_first
 from segprop.estimators.selection import GRIDS, cross_validate
 from segprop.graph import Graph
 from segprop.methods.base import Method
+from segprop.methods.run import Propagator, iterate
 from segprop.solver.linear import Solution
-from segprop.solver.propagate import Propagator, iterate
 
 UNLABELLED = -1
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from segprop.arrays.ids import check_class_count
 from segprop.errors import InputError, blaming
 from segprop.evaluation.baselines import BASELINES
 from segprop.evaluation.drawing import coarsest
@@ -25,7 +26,6 @@ from segprop.methods.base import Method
 from segprop.pictures.overlay import draw_overlay
 from segprop.scores import score_against, score_bsds
 from segprop.segmentation.segmenter import Segmenter
-from segprop.segmentation.strokes import check_class_count
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from segprop.arrays.values import to_screen
 from segprop.errors import InputError, needing_extra
-from segprop.features.channels import to_screen
 
 COLOUR_ONLY = "colour"
 SHORT_NAMES = {"dinov2": "facebook/dinov2-small"}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, sparse
 
-from segprop.features.grid import neighbours
+from segprop.arrays.lattice import neighbours
 from segprop.features.regions import Regions, find_regions
 
 CHROMA_GAIN = 2  # a step in chroma says more about objects than the same step in lightness

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segprop.arrays.lattice import enlarge
+
 WORKING_PIXELS = 520_000
 REFERENCE_PIXELS = 481 * 321  # lengths in the code are pixels of a photo of this size
 
@@ -59,16 +61,3 @@ class Grid:
 
     def enlarge(self, blocks: np.ndarray) -> np.ndarray:
         return enlarge(blocks, self.factors, self.full_shape)
-
-
-def enlarge(blocks: np.ndarray, factors: tuple[int, ...], shape: tuple[int, ...]) -> np.ndarray:
-    for axis in reversed(range(len(factors))):
-        if factors[axis] > 1:
-            blocks = blocks.repeat(factors[axis], axis)[(np.s_[:],) * axis + (np.s_[: shape[axis]],)]
-    return np.ascontiguousarray(blocks)
-
-
-def neighbours(axis: int) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
-    """Slices that pair every pixel with the next one along an axis."""
-    before = (np.s_[:],) * axis
-    return (*before, np.s_[:-1]), (*before, np.s_[1:])

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from segprop.features.grid import neighbours
+from segprop.arrays.lattice import neighbours
 
 REGIONS = {2: 1200, 3: 4000}  # by the number of axes
 BASIN = 7  # the largest side of a basin in a flat area

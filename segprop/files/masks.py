@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from segprop.arrays.ids import as_ids
 from segprop.errors import InputError, blaming
 from segprop.files.raster import TIFF_SUFFIXES, decoding, read_raster
 from segprop.limits import describe_shape
 from segprop.palette import Colour
-from segprop.segmentation.strokes import as_ids
 
 MASK_SUFFIXES = (".png", ".npy", *TIFF_SUFFIXES)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from segprop.arrays.values import check_values, to_screen
 from segprop.errors import InputError, blaming
-from segprop.features.channels import check_values, to_screen
 from segprop.files.raster import KNOWN_AXES, Raster, read_raster
 
 BACKDROP = 128  # what shows through transparency; unlike black or white, few objects vanish against it

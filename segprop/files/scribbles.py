@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
+from segprop.arrays.ids import as_ids, check_class_count
+from segprop.arrays.values import to_screen
 from segprop.errors import InputError, blaming
-from segprop.features.channels import to_screen
 from segprop.files.brushes import find_brushes
 from segprop.files.classes import Style, read_legend
 from segprop.files.photos import Photo, flatten
 from segprop.files.raster import Raster, read_raster
 from segprop.limits import describe_shape
 from segprop.palette import Colour, colour_name, default_colours, ids_of_brushes
-from segprop.segmentation.strokes import as_ids, check_class_count
 
 SAVED_AS_IDS = "saved as ids"
 SAME = 24  # colours this close count as equal when deciding what the strokes were painted on

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from segprop.arrays.matrices import by_rows
 from segprop.graph import Graph
 
 SHARPNESS = 4.0
@@ -14,12 +15,6 @@ def knn_weights(distances: np.ndarray) -> np.ndarray:
     return np.exp(
         -SHARPNESS * np.divide(distances, widths, out=np.zeros(distances.shape), where=widths > 0) ** 2
     )
-
-
-def by_rows(values: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
-    """A sparse matrix with the same number of entries in every row."""
-    starts = np.arange(0, columns.size + 1, columns.shape[1], dtype=np.int32)
-    return sparse.csr_array((values.ravel(), columns.ravel().astype(np.int32), starts), (len(columns), width))
 
 
 def knn_graph(points: np.ndarray, distances: np.ndarray, neighbours: np.ndarray) -> Graph:

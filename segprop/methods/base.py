@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
+from segprop.arrays.matrices import diagonal
 from segprop.errors import InputError
 from segprop.graph import Graph
 
@@ -31,8 +32,3 @@ class Method(ABC):
     def matrix(self, graph: Graph) -> sparse.csr_array:
         """The matrix A of the limit, A F = (1−α)Y."""
         return diagonal(np.ones(graph.size)) - self.alpha * self.transition(graph)
-
-
-def diagonal(values: np.ndarray) -> sparse.csr_array:
-    places = np.arange(len(values) + 1, dtype=np.int32)
-    return sparse.csr_array((values, places[:-1], places), shape=(len(values),) * 2)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from scipy import sparse
 
+from segprop.arrays.matrices import diagonal
 from segprop.errors import InputError
 from segprop.graph import Graph
-from segprop.methods.base import Method, diagonal
+from segprop.methods.base import Method
 
 
 @dataclass(frozen=True, kw_only=True)

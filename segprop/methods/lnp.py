@@ -6,8 +6,9 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
+from segprop.arrays.matrices import diagonal
 from segprop.graph import Graph, inverse
-from segprop.methods.base import Method, diagonal
+from segprop.methods.base import Method
 
 RIDGE = 1e-2  # of the Gram matrix's trace; with more neighbours than features the weights are not unique
 CHUNK_VALUES = 2_000_000

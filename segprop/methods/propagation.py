@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
+from segprop.arrays.matrices import diagonal
 from segprop.graph import Graph, inverse
-from segprop.methods.base import Method, diagonal
+from segprop.methods.base import Method
 
 LEAK = 1e-12  # makes a component without labels score 0, where the bare system would be singular
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from segprop.arrays.matrices import diagonal
 from segprop.graph import Graph, inverse
-from segprop.methods.base import Method, diagonal
+from segprop.methods.base import Method
 
 
 @dataclass(frozen=True, kw_only=True)

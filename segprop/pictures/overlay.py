@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segprop.features.grid import neighbours
+from segprop.arrays.lattice import neighbours
 from segprop.palette import Colour
 
 TINT = 0.4

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from segprop.features.grid import neighbours
+from segprop.arrays.lattice import neighbours
 
 TOLERANCE = 0.0075  # of the diagonal
 

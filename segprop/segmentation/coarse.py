@@ -8,10 +8,10 @@ from segprop.features.cues import Cues
 from segprop.graph import tether
 from segprop.graph.regions import region_graph
 from segprop.methods.base import Method
+from segprop.methods.run import Propagator
 from segprop.segmentation.field import Field
 from segprop.segmentation.prior import Prior
 from segprop.segmentation.strokes import Strokes
-from segprop.solver.propagate import Propagator
 
 
 def stroke_cover(strokes: Strokes, index: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from segprop.arrays.values import check_values
 from segprop.errors import InputError
-from segprop.features.channels import check_values
 from segprop.limits import check_size
 
 ChannelAxis = int | Literal["auto"] | None

@@ -11,12 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy import ndimage
 
-from segprop.features.grid import enlarge, neighbours
+from segprop.arrays.lattice import enlarge, neighbours
 from segprop.graph.pixels import Level, pixel_graph
 from segprop.methods.base import Method
+from segprop.methods.run import Propagator
 from segprop.segmentation.field import Answers, Field
 from segprop.segmentation.strokes import Strokes
-from segprop.solver.propagate import Propagator
 
 TILE_VALUES = 400_000  # pixels in doubt × classes
 TILE_PIXELS = 2_000_000

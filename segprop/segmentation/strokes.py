@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from segprop.errors import InputError
-from segprop.limits import MAX_CLASSES
+from segprop.arrays.ids import as_ids, check_class_count
 
 
 @dataclass(frozen=True)
@@ -31,21 +30,3 @@ class Strokes:
     def count(self, groups: np.ndarray, size: int) -> sparse.csr_array:
         """Marked pixels by group and class, given each one's group."""
         return sparse.csr_array((np.ones(len(groups)), (groups, self.places)), (size, len(self.classes)))
-
-
-def as_ids(values: np.ndarray) -> np.ndarray:
-    kind = values.dtype.kind
-    if kind not in "buif" or (kind == "f" and not ((values == np.rint(values)) & (values < 2**63)).all()):
-        raise InputError("class ids must be whole numbers; save them as integers")
-    if values.min(initial=0) < 0:
-        raise InputError("class ids cannot be negative; use 0 for unmarked pixels and ids from 1")
-    return values if kind in "ui" else values.astype(np.min_scalar_type(int(values.max(initial=0))))
-
-
-def check_class_count(count: int) -> None:
-    if count == 0:
-        raise InputError("there are no strokes; paint at least two classes, such as object and background")
-    if count == 1:
-        raise InputError("only one class is marked; add a stroke of another, such as the background")
-    if count > MAX_CLASSES:
-        raise InputError(f"{count:,} classes is past the limit of {MAX_CLASSES:,}; mark fewer at a time")

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
+from segprop.arrays.matrices import row_sums
 from segprop.solver.krylov import conjugate_gradients, conjugate_residuals
 from segprop.solver.multigrid import Multigrid, factorise
 
@@ -75,8 +76,3 @@ class Solver:
             if (row_sums(abs(error)) <= TOLERANCE * np.maximum(totals, RANGE * totals.max())).all():
                 return Solution(scores * scale, True, iterations)
         return Solution(scores * scale, False, MAX_ITERATIONS)
-
-
-def row_sums(block: np.ndarray) -> np.ndarray:
-    # Several times faster than sum(axis=1) on a few columns.
-    return np.einsum("ij->i", block)

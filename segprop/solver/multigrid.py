@@ -9,7 +9,7 @@ from pyamg.strength import symmetric_strength_of_connection
 from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
-from segprop.methods.base import diagonal as diagonal_matrix
+from segprop.arrays.matrices import diagonal as diagonal_matrix
 
 COARSEST = 500
 SWEEPS = 15
