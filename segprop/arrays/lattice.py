@@ -14,3 +14,13 @@ def neighbours(axis: int) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
     """Slices that pair every pixel with the next one along an axis."""
     before = (np.s_[:],) * axis
     return (*before, np.s_[:-1]), (*before, np.s_[1:])
+
+
+def changes(labels: np.ndarray) -> np.ndarray:
+    """The pixels on either side of a change of label."""
+    found = np.zeros(labels.shape, bool)
+    for here, there in map(neighbours, range(labels.ndim)):
+        differ = labels[here] != labels[there]
+        found[here] |= differ
+        found[there] |= differ
+    return found

@@ -7,6 +7,7 @@ import numpy as np
 from segprop.arrays.values import sample_values, value_range
 
 MAX_COMPONENTS = 8
+CHROMA_GAIN = 2  # a step in chroma says more about objects than the same step in lightness
 
 _RGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
 _RGB_TO_WHITE = (_RGB_TO_XYZ / _RGB_TO_XYZ.sum(axis=1, keepdims=True)).astype(np.float32)
@@ -51,6 +52,10 @@ class ColourSpace:
         else:
             values = _lab(values) if len(values) == 3 else 16 + 100 * values
         return values.reshape(-1, *pixels.shape[:-1])
+
+
+def emphasise_chroma(colours: np.ndarray) -> np.ndarray:
+    return np.concatenate([colours[:1], CHROMA_GAIN * colours[1:]])
 
 
 def _lab(rgb: np.ndarray) -> np.ndarray:

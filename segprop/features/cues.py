@@ -1,118 +1,123 @@
-"""What each region looks like, and what each border between two regions says."""
+"""What each superpixel looks like, and what each border between two of them says."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 
-from segprop.arrays.lattice import neighbours
-from segprop.features.regions import Regions, find_regions
+from segprop.features.channels import emphasise_chroma
+from segprop.features.oversegment import find_superpixels
+from segprop.features.slopes import Slopes
+from segprop.features.superpixels import Superpixels
 
-CHROMA_GAIN = 2  # a step in chroma says more about objects than the same step in lightness
+DARK = 10  # added to the lightness that hue is relative to, since dark colours have no reliable hue
+OUTLINE_WEIGHT = 0.02  # in a superpixel's texture, or every outline would pass for texture
+CHROMA_TEXTURE_GAIN = 3
+SMOOTH = 0.3  # a slope that is as good as no texture
+EASY_STEP = 0.3  # of the mean step; texture spreads freely across borders below it
+LAZINESS = 0.3  # how much of its own texture a superpixel keeps in each step of spreading
+NEAR_STEPS, FAR_STEPS = 3, 16
+FAINT = 0.2  # of the mean; contrasts below it are all alike
+NOTHING = 1e-4
 
 
 @dataclass(frozen=True)
 class Cues:
-    regions: Regions
+    superpixels: Superpixels
     colours: np.ndarray
-    """The mean colour of each region."""
+    """The mean colour of each superpixel."""
     positions: np.ndarray
     """Centres, with the picture about 1 across."""
     frame: np.ndarray
-    """The share of each region's outline that lies on the picture's edge."""
+    """The share of each superpixel's outline that lies on the picture's edge."""
     looks: dict[str, np.ndarray]
-    """Blocks of features, each with a row per region."""
+    """Blocks of features, each with a row per superpixel."""
     lengths: np.ndarray
     """Of each border, relative to the mean."""
     contrasts: dict[str, np.ndarray]
     """Per border, logarithms of measures relative to their mean in this picture."""
     learnt: np.ndarray | None = None
-    """Learnt features, a row per region."""
-
-
-def emphasise_chroma(colours: np.ndarray) -> np.ndarray:
-    return np.concatenate([colours[:1], CHROMA_GAIN * colours[1:]])
+    """Learnt features, a row per superpixel."""
 
 
 def measure_cues(colours: np.ndarray, scale: np.ndarray) -> Cues:
-    """`colours` has its channels first, as a ColourSpace gives them."""
-    slopes = _squared_slopes(ndimage.gaussian_filter(colours, (0, *scale), truncate=3), scale).sum(axis=0)
-    light_slope, chroma_slope = np.sqrt(slopes[0]), np.sqrt(slopes[1:].sum(axis=0))
-    gradient = np.sqrt(light_slope**2 + (CHROMA_GAIN * chroma_slope) ** 2)
-    regions = find_regions(emphasise_chroma(colours), gradient, scale)
-    borders = regions.borders
-    one, other = borders.ends
-
-    # Texture is measured inside regions, or every outline would pass for it.
-    inside = np.ones(gradient.shape, np.float32)
-    inside.ravel()[borders.pixels] = 0.02
-    fine = _squared_slopes(colours, scale)
-    energies = [*np.sqrt(fine[:, 0]), light_slope, 3 * chroma_slope, gradient]
-    *textures, busyness = np.array([regions.sum(inside * each) for each in energies]) / regions.sum(inside)
-    texture = np.log(np.transpose(textures) + 0.3)
-
-    means = regions.means(colours)
-    hue = means[:, 1:] / (np.maximum(means[:, :1], 0) + 10)
-    faces = scale / scale.prod()
+    """`colours` has its channels first, as a FeatureTransform gives them."""
+    slopes = Slopes.of(colours, scale)
+    superpixels = find_superpixels(emphasise_chroma(colours), slopes.gradient, scale)
+    borders, means = superpixels.borders, superpixels.means(colours)
+    faces = scale / scale.prod()  # the area of a pixel's face across each axis
     lengths = np.bincount(borders.border, faces[borders.axis])
-    steps = _relative(borders.mean(gradient)) + _relative(gaps(emphasise_chroma(means.T).T, borders.ends))
-    near, far = _surroundings(texture, borders.ends, lengths / (steps + 0.3) ** 2)
-    contrasts = {
-        "gradient": borders.mean(np.sqrt(fine.sum(axis=(0, 1)))),
-        "lightness": gaps(means[:, :1], borders.ends),
-        "chroma": gaps(means[:, 1:], borders.ends),
-        "hue": gaps(hue, borders.ends),
-        "texture": gaps(texture, borders.ends),
-        "near_texture": gaps(near, borders.ends),
-        "far_texture": gaps(far, borders.ends),
-        "busyness": np.minimum(busyness[one], busyness[other]),
-    }
 
-    count = len(means)
-    frame = sum(
-        face * np.bincount(regions.index.take([0, -1], axis).ravel(), minlength=count)
-        for axis, face in enumerate(faces)
-    )
-    outline = frame + np.bincount(one, lengths, count) + np.bincount(other, lengths, count)
-    extent = np.sqrt(np.mean((gradient.shape / scale) ** 2))
+    texture, busyness = _texture(superpixels, slopes)
+    near, far = _surroundings(texture, borders.ends, lengths * _ease(superpixels, slopes, means))
+    looks = _colour_looks(means) | {"texture": texture, "near_texture": near}
+    steps = {name: gaps(look, borders.ends) for name, look in (looks | {"far_texture": far}).items()}
+    steps |= {"gradient": borders.mean(slopes.fine_gradient), "busyness": busyness[borders.ends].min(axis=0)}
     return Cues(
-        regions=regions,
+        superpixels=superpixels,
         colours=means,
-        positions=regions.means(np.indices(gradient.shape, float)) / (scale * extent),
-        frame=frame / outline,
-        looks={
-            "lightness": means[:, :1],
-            "chroma": means[:, 1:],
-            "hue": hue,
-            "texture": texture,
-            "near": near,
-        },
+        positions=_positions(superpixels, scale),
+        frame=_frame(superpixels, faces, lengths),
+        looks=looks,
         lengths=_relative(lengths),
-        contrasts={name: contrast(values) for name, values in contrasts.items()},
+        contrasts={name: contrast(values) for name, values in steps.items()},
     )
 
 
-def _squared_slopes(colours: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """Central differences, by axis and then by channel."""
-    slopes = np.zeros((len(scale), *colours.shape), np.float32)
-    for axis, slope in enumerate(slopes):
-        here, there = neighbours(axis + 1)
-        step = (colours[there] - colours[here]) * np.float32(scale[axis] / 2)
-        slope[here] = step
-        slope[there] += step
-    return np.square(slopes, out=slopes)
+def _colour_looks(means: np.ndarray) -> dict[str, np.ndarray]:
+    lightness, chroma = means[:, :1], means[:, 1:]
+    return {"lightness": lightness, "chroma": chroma, "hue": chroma / (np.maximum(lightness, 0) + DARK)}
+
+
+def _texture(superpixels: Superpixels, slopes: Slopes) -> tuple[np.ndarray, np.ndarray]:
+    """The logarithms of several slopes inside each superpixel, and its mean gradient."""
+    inside = np.ones(slopes.gradient.shape, np.float32)
+    inside.ravel()[superpixels.borders.pixels] = OUTLINE_WEIGHT
+    energies = [
+        *slopes.fine_lightness,
+        slopes.lightness,
+        CHROMA_TEXTURE_GAIN * slopes.chroma,
+        slopes.gradient,
+    ]
+    *textures, busyness = np.array([superpixels.sum(inside * each) for each in energies]) / superpixels.sum(
+        inside
+    )
+    return np.log(np.transpose(textures) + SMOOTH), busyness
+
+
+def _ease(superpixels: Superpixels, slopes: Slopes, means: np.ndarray) -> np.ndarray:
+    """How readily texture spreads across each border."""
+    borders = superpixels.borders
+    colour_steps = gaps(emphasise_chroma(means.T).T, borders.ends)
+    return (_relative(borders.mean(slopes.gradient)) + _relative(colour_steps) + EASY_STEP) ** -2
 
 
 def _surroundings(values: np.ndarray, ends: np.ndarray, ease: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Values blurred a short and a long way between regions, but hardly across edges."""
+    """Values blurred a short and a long way between superpixels, but hardly across edges."""
     links = sparse.csr_array((ease, tuple(ends)), shape=(len(values),) * 2)
     links = links + links.T
-    links = links + sparse.diags_array(0.3 * links.sum(axis=1) + 1e-12)
+    links = links + sparse.diags_array(LAZINESS * links.sum(axis=1) + np.finfo(np.float32).tiny)
     walk = sparse.diags_array(1 / links.sum(axis=1), format="csr") @ links
     blurred = [values]
-    for _ in range(16):
+    for _ in range(FAR_STEPS):
         blurred.append(walk @ blurred[-1])
-    return blurred[3], blurred[16]
+    return blurred[NEAR_STEPS], blurred[FAR_STEPS]
+
+
+def _positions(superpixels: Superpixels, scale: np.ndarray) -> np.ndarray:
+    shape = superpixels.index.shape
+    extent = np.sqrt(np.mean((shape / scale) ** 2))
+    return superpixels.means(np.indices(shape, float)) / (scale * extent)
+
+
+def _frame(superpixels: Superpixels, faces: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    count = len(superpixels.sizes)
+    on_edge = sum(
+        face * np.bincount(superpixels.index.take([0, -1], axis).ravel(), minlength=count)
+        for axis, face in enumerate(faces)
+    )
+    inner = sum(np.bincount(side, lengths, count) for side in superpixels.borders.ends)
+    return on_edge / (on_edge + inner)
 
 
 def gaps(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -120,8 +125,8 @@ def gaps(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
 
 
 def contrast(values: np.ndarray) -> np.ndarray:
-    return np.log(_relative(values) + 0.2)
+    return np.log(_relative(values) + FAINT)
 
 
 def _relative(values: np.ndarray) -> np.ndarray:
-    return values / (values.sum() / max(len(values), 1) + 1e-4)
+    return values / (values.sum() / max(len(values), 1) + NOTHING)

@@ -9,6 +9,8 @@ from segprop.arrays.lattice import enlarge
 
 WORKING_PIXELS = 520_000
 REFERENCE_PIXELS = 481 * 321  # lengths in the code are pixels of a photo of this size
+SMALLEST_UNIT = 0.7  # or filters would be narrower than a pixel
+GROWTH = 1.02
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,10 @@ class Grid:
     """The sides of an image pixel."""
 
     @classmethod
+    def whole(cls, shape: tuple[int, ...], spacing: tuple[float, ...]) -> "Grid":
+        return cls(shape, (1,) * len(shape), spacing)
+
+    @classmethod
     def fit(cls, shape: tuple[int, ...], spacing: tuple[float, ...]) -> "Grid":
         """The finest grid of near-cubic blocks that has few enough of them."""
         side = min(spacing)
@@ -27,7 +33,7 @@ class Grid:
             grid = cls(shape, tuple(max(1, round(side / step)) for step in spacing), spacing)
             if math.prod(grid.shape) <= WORKING_PIXELS:
                 return grid
-            side *= 1.02
+            side *= GROWTH
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -43,7 +49,7 @@ class Grid:
         steps = np.multiply(self.factors, self.spacing)
         steps = steps / steps.min()
         unit = (np.prod(steps * self.shape) / REFERENCE_PIXELS) ** (1 / len(steps))
-        return max(unit, 0.7) / steps
+        return max(unit, SMALLEST_UNIT) / steps
 
     def shrink(self, image: np.ndarray) -> np.ndarray:
         """The mean of each block. Channels are last."""

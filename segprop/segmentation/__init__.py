@@ -1,1 +1,1 @@
-"""From an image and strokes to a result: first among regions, then among pixels."""
+"""From features and evidence to a result, on a graph of superpixels or of pixels."""

@@ -1,42 +1,73 @@
-"""The propagation among regions, which decides all but the exact course of the outlines."""
-
-from collections.abc import Mapping
+"""The propagation among superpixels, which decides all but the exact course of the outlines."""
 
 import numpy as np
+from scipy.special import softmax
 
+from segprop.evidence import Evidence
 from segprop.features.cues import Cues
-from segprop.graph import tether
-from segprop.graph.regions import region_graph
+from segprop.graph import Graph, inverse, tether
+from segprop.graph.superpixels import superpixel_graph
 from segprop.methods.base import Method
 from segprop.methods.run import Propagator
-from segprop.segmentation.field import Field
-from segprop.segmentation.prior import Prior
-from segprop.segmentation.strokes import Strokes
+from segprop.segmentation.prior import first_guess
+from segprop.segmentation.probabilities import ProbabilityMap
+from segprop.segmentation.weights import Weights
+from segprop.solver.linear import Solution
 
 
-def stroke_cover(strokes: Strokes, index: np.ndarray) -> np.ndarray:
-    """By region and class, from 0 to 1. It is relative to the class's usual cover, so a stroke that only
-    grazes a region pulls it gently, and a single click pulls as hard as a wide brush."""
-    counts = strokes.count(index[tuple(strokes.where)], index.max() + 1).toarray()
-    return np.minimum(counts * np.count_nonzero(counts, axis=0) / counts.sum(axis=0), 1)
+class SuperpixelModel:
+    """The one definition of the model: segmenting runs it, and `scripts/fit_weights.py` fits it."""
 
+    def __init__(self, cues: Cues, weights: Weights) -> None:
+        self.cues, self._weights = cues, weights
+        self._looks = np.hstack([getattr(weights.look, name) * look for name, look in cues.looks.items()])
+        self._graph = self._build_graph()
 
-class RegionModel:
-    def __init__(self, cues: Cues, weights: Mapping[str, float]) -> None:
-        self._index = cues.regions.index
-        self._graph = region_graph(cues, weights)
-        self._prior = Prior(cues, weights)
-        self._pull = weights["stroke.pull"]
+    def solve(self, evidence: Evidence, method: Method) -> ProbabilityMap:
+        solution = self.propagate(evidence, method)
+        return ProbabilityMap.from_nodes(solution.shares, self.cues.superpixels.index, solution.converged)
 
-    def solve(self, strokes: Strokes, method: Method) -> Field:
-        """The marked pixels of a region are one leaf, which is held at their label."""
-        cover = stroke_cover(strokes, self._index)
-        marked = np.flatnonzero(cover.any(axis=1))
-        totals = cover[marked].sum(axis=1)
+    def propagate(self, evidence: Evidence, method: Method) -> Solution:
+        """Scores by superpixel. What is certain in a superpixel is one leaf, held at its label."""
+        cover = _cover(evidence.markers.count_by(self.cues.superpixels.index))
+        allowed = self._allowed(evidence) | (cover > 0)
+        guess = softmax(np.where(allowed, self._odds(evidence, cover > 0), -np.inf), axis=1)
 
+        cover = np.where(allowed.sum(axis=1, keepdims=True) == 1, allowed, cover)
+        certain = np.flatnonzero(cover.any(axis=1))
+        totals, size = cover[certain].sum(axis=1), self._graph.size
         assert self._graph.points is not None
-        graph = tether(self._graph, marked, self._pull * totals, self._graph.points[marked])
-        seeds = np.vstack([self._prior(cover > 0), cover[marked] / totals[:, None]])
-        held = (np.arange(graph.size) >= self._graph.size) & method.clamp
-        solution = Propagator(graph, method, held)(seeds)
-        return Field.from_regions(solution.shares[: self._graph.size], self._index, solution.converged)
+        graph = tether(self._graph, certain, self._weights.marker_pull * totals, self._graph.points[certain])
+        seeds = np.vstack([guess, cover[certain] / totals[:, None]])
+        found = Propagator(graph, method, held=(np.arange(graph.size) >= size) & method.clamp)(seeds)
+        return Solution(found.scores[:size] * allowed, found.converged, found.iterations)
+
+    def _build_graph(self) -> Graph:
+        cues, weights = self.cues, self._weights
+        contrast = sum(getattr(weights.border, name) * values for name, values in cues.contrasts.items())
+        across = cues.lengths / (1 + weights.edge_odds * np.exp(contrast))
+        learnt = [] if cues.learnt is None else [weights.knn_learnt * cues.learnt]
+        points = np.hstack([self._looks, weights.knn_position * cues.positions, *learnt])
+        ends = cues.superpixels.borders.ends
+        return superpixel_graph(ends, across, points, weights.neighbours, weights.knn_weight)
+
+    def _allowed(self, evidence: Evidence) -> np.ndarray:
+        """A class is allowed in a superpixel if it is in most of it."""
+        if evidence.allowed is None:
+            return np.ones((self._graph.size, len(evidence.classes)), bool)
+        shares = self.cues.superpixels.pool(evidence.allowed)
+        return 2 * shares >= shares.max(axis=1, keepdims=True)
+
+    def _odds(self, evidence: Evidence, touched: np.ndarray) -> np.ndarray:
+        odds = np.zeros(touched.shape)
+        if touched.any(axis=0).all():  # likeness to the strokes is no guide if some class has none
+            odds += first_guess(self.cues, self._looks, touched, self._weights)
+        if evidence.scores is not None:
+            odds += self.cues.superpixels.pool(evidence.scores)
+        return odds
+
+
+def _cover(counts: np.ndarray) -> np.ndarray:
+    """By superpixel and class, from 0 to 1. It is relative to the class's usual cover, so a stroke that
+    only grazes a superpixel pulls it gently, and a single click pulls as hard as a wide brush."""
+    return np.minimum(counts * np.count_nonzero(counts, axis=0) * inverse(counts.sum(axis=0)), 1)

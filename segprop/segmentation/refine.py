@@ -1,90 +1,95 @@
-"""Extend the representatives' answers to pixels by a solve on the pixel graph.
+"""Extend the representatives' probabilities to pixels by a solve on the graph of a band.
 
-Far from any change of label every neighbour of a pixel agrees, and a mean of agreeing answers has the same
-winner. So only a band of doubt is solved, a tile at a time.
+Far from any change of label every neighbour of a pixel agrees, and a mean of agreeing probabilities has the
+same winner. So only a band of doubt is solved, a tile at a time.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from segprop.arrays.lattice import enlarge, neighbours
-from segprop.graph.pixels import Level, pixel_graph
+from segprop.arrays.lattice import changes, enlarge
+from segprop.evidence.markers import Markers
+from segprop.graph.band import Band, Level
 from segprop.methods.base import Method
 from segprop.methods.run import Propagator
-from segprop.segmentation.field import Answers, Field
-from segprop.segmentation.strokes import Strokes
+from segprop.segmentation.probabilities import ProbabilityMap, ProbabilityTable
 
 TILE_VALUES = 400_000  # pixels in doubt × classes
+FEWEST_CLASSES = 4  # with fewer, the graph costs more than the classes do
 TILE_PIXELS = 2_000_000
+SMALLEST_TILE = 16  # cells
+HALO = 2  # strides
 THREADS = 4
 MARGIN = 1.5  # in reaches: how far past its representatives a pixel still feels a change of label
+ROUND_UP_FROM = 0.8  # of a cell
 
 Progress = Callable[[int, int], object]
 Tile = tuple[slice, ...]
 
 
+class Patch(NamedTuple):
+    """The solved pixels of one tile."""
+
+    pixels: np.ndarray
+    table: ProbabilityTable
+    converged: bool
+
+
 def refine(
-    coarse: Field,
+    coarse: ProbabilityMap,
     level: Level,
-    strokes: Strokes,
+    markers: Markers,
     method: Method,
     exact: bool,
     progress: Progress | None = None,
-) -> Field:
-    rows = enlarge(coarse.rows, level.factors, level.shape).astype(
-        np.int32, copy=level.shape == coarse.rows.shape
-    )
-    rows[tuple(strokes.where)] = strokes.places
+) -> ProbabilityMap:
+    rows = enlarge(coarse.rows, level.factors, level.shape)
+    rows = rows.astype(np.int32, copy=level.shape == coarse.rows.shape)
+    rows[tuple(markers.where)] = markers.columns
     whole = tuple(slice(0, side) for side in coarse.rows.shape)
     if exact:
         doubt, tiles = np.ones(coarse.rows.shape, bool), [whole]
     else:
-        doubt = _doubt(coarse, level, strokes)
+        doubt = _doubt(coarse, level, markers)
         tiles = list(_tiles(doubt, whole, math.prod(level.factors), coarse.class_count))
 
-    solved = []
+    patches = []
     with ThreadPoolExecutor(THREADS if rows.size > TILE_PIXELS else 1) as pool:
-        for done, part in enumerate(
-            pool.map(lambda tile: _solve_tile(tile, doubt, rows, coarse, level, method), tiles), 1
-        ):
-            solved += part
+        solved = pool.map(lambda tile: _solve_tile(tile, doubt, rows, coarse, level, method), tiles)
+        for done, patch in enumerate(solved, 1):
+            patches += [patch] if patch else []
             if progress:
                 progress(done, len(tiles))
-
-    parts, converged, used = [coarse.answers], coarse.converged, len(coarse.answers.winners)
-    for pixels, answers, settled in solved:
-        rows.ravel()[pixels] = used + np.arange(len(pixels))
-        parts.append(answers)
-        converged, used = converged and settled, used + len(pixels)
-    return Field(Answers.join(parts), rows, converged)
+    return _patched(coarse, rows, patches)
 
 
-def _doubt(coarse: Field, level: Level, strokes: Strokes) -> np.ndarray:
-    """The cells within sight of a change of label, or of a stroke that the coarse answer got wrong."""
-    labels = coarse.answers.winners.take(coarse.rows)
-    changes = np.zeros(labels.shape, bool)
-    for axis in range(labels.ndim):
-        here, there = neighbours(axis)
-        differ = labels[here] != labels[there]
-        changes[here] |= differ
-        changes[there] |= differ
-    cells = strokes.in_blocks(level.factors).where
-    changes[tuple(cells[:, labels[tuple(cells)] != strokes.places])] = True
-    # A change marks both its sides, which is one cell of sight already.
-    sight = np.array(level.strides) - 1 + np.round(MARGIN * level.reach / level.factors - 0.3).astype(int)
-    return ndimage.maximum_filter(changes, 2 * sight + 1)
+def _doubt(coarse: ProbabilityMap, level: Level, markers: Markers) -> np.ndarray:
+    """The cells within sight of a change of label, or of a marker that the coarse solve got wrong."""
+    labels = coarse.table.winners.take(coarse.rows)
+    sources = changes(labels)
+    cells = markers.in_blocks(level.factors).where
+    sources[tuple(cells[:, labels[tuple(cells)] != markers.columns])] = True
+    return ndimage.maximum_filter(sources, 2 * _sight(level) + 1)
+
+
+def _sight(level: Level) -> np.ndarray:
+    """In cells. A change marks both its sides, which is one cell of sight already."""
+    margin = np.floor(MARGIN * level.reach / level.factors + 1 - ROUND_UP_FROM).astype(int)
+    return np.array(level.strides) - 1 + margin
 
 
 def _tiles(doubt: np.ndarray, tile: Tile, cell_pixels: int, classes: int) -> Iterator[Tile]:
+    """Halve the tile until each part is light enough to solve."""
     part = doubt[tile]
     if not (cells := np.count_nonzero(part)):
         return
-    light = cells * cell_pixels * max(classes, 4) <= TILE_VALUES and part.size * cell_pixels <= TILE_PIXELS
-    if light or max(part.shape) <= 16:
+    values = cells * cell_pixels * max(classes, FEWEST_CLASSES)
+    if (values <= TILE_VALUES and part.size * cell_pixels <= TILE_PIXELS) or max(part.shape) <= SMALLEST_TILE:
         yield tile
         return
     axis = int(np.argmax(part.shape))
@@ -94,28 +99,38 @@ def _tiles(doubt: np.ndarray, tile: Tile, cell_pixels: int, classes: int) -> Ite
 
 
 def _solve_tile(
-    tile: Tile, doubt: np.ndarray, rows: np.ndarray, coarse: Field, level: Level, method: Method
-) -> list[tuple[np.ndarray, Answers, bool]]:
+    tile: Tile, doubt: np.ndarray, rows: np.ndarray, coarse: ProbabilityMap, level: Level, method: Method
+) -> Patch | None:
     """Solve a little beyond the tile, so that no seam shows, and keep what lies inside it."""
     starts, stops = np.array([(side.start, side.stop) for side in tile]).T
-    halo = 2 * np.array(level.strides)
+    halo = HALO * np.array(level.strides)
     first, last = np.maximum(starts - halo, 0), stops + halo
     marked = rows[_box(first * level.factors, last * level.factors)] < coarse.class_count
     chosen = enlarge(doubt[_box(first, last)], level.factors, marked.shape) & ~marked
     if not chosen.any():
-        return []
+        return None
 
-    corner = first * level.factors
-    graph, mix = pixel_graph(level, chosen, corner, rows, coarse.rows, len(coarse.answers.winners))
-    pulls = mix @ coarse.answers.shares
+    band = Band(level, chosen, first * level.factors)
+    graph, mix = band.graph(rows, coarse.rows, len(coarse.table.winners))
+    pulls = mix @ coarse.table.shares
     columns = np.flatnonzero(np.bincount(pulls.indices))
     seeds = np.tile(pulls[:, columns].toarray(), (2, 1))
-    solution = Propagator(graph, method, held=np.arange(graph.size) >= mix.shape[0])(seeds)
+    solution = Propagator(graph, method, held=np.arange(graph.size) >= band.size)(seeds)
 
-    where = np.transpose(np.nonzero(chosen)) + corner
+    where = band.where.T
     own = np.flatnonzero(((where >= starts * level.factors) & (where < stops * level.factors)).all(axis=1))
-    answers = Answers.from_dense(solution.shares[own], columns, coarse.class_count)
-    return [(np.ravel_multi_index(tuple(where[own].T), rows.shape), answers, solution.converged)]
+    table = ProbabilityTable.from_dense(solution.shares[own], columns, coarse.class_count)
+    return Patch(np.ravel_multi_index(tuple(where[own].T), rows.shape), table, solution.converged)
+
+
+def _patched(coarse: ProbabilityMap, rows: np.ndarray, patches: list[Patch]) -> ProbabilityMap:
+    """Append the patches to the table, and point their pixels at them."""
+    used = len(coarse.table.winners)
+    for patch in patches:
+        rows.ravel()[patch.pixels] = used + np.arange(len(patch.pixels))
+        used += len(patch.pixels)
+    table = ProbabilityTable.join([coarse.table, *(patch.table for patch in patches)])
+    return ProbabilityMap(table, rows, coarse.converged and all(patch.converged for patch in patches))
 
 
 def _box(first: np.ndarray, last: np.ndarray) -> Tile:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from segprop.segmentation.field import Field, Sketch
+from segprop.segmentation.probabilities import EnlargedMap, ProbabilityMap
 
 
 class Result:
@@ -16,23 +16,23 @@ class Result:
         converged: False if a solve stopped before the labels were settled.
     """
 
-    def __init__(self, field: Field | Sketch, classes: np.ndarray) -> None:
-        self._field = field
+    def __init__(self, solved: ProbabilityMap | EnlargedMap, classes: np.ndarray) -> None:
+        self._solved = solved
         self.classes = classes
-        self.labels: np.ndarray = field.spread(classes[field.answers.winners])
-        self.converged = field.converged
+        self.labels: np.ndarray = solved.spread(classes[solved.table.winners])
+        self.converged = solved.converged
 
     @cached_property
     def probabilities(self) -> np.ndarray:
         """One channel per class, last, summing to 1. Built on first use, because it is large."""
-        return self._field.spread(self._field.answers.shares.toarray())
+        return self._solved.spread(self._solved.table.shares.toarray())
 
     @cached_property
     def uncertainty(self) -> np.ndarray:
         """From 0 where one class has all the probability to 1 where the best has half or less."""
-        shares = self._field.answers.shares
+        shares = self._solved.table.shares
         best = np.maximum.reduceat(shares.data, shares.indptr[:-1])
-        return self._field.spread((2 - 2 * best).clip(0, 1))
+        return self._solved.spread((2 - 2 * best).clip(0, 1))
 
     def __repr__(self) -> str:
         return (

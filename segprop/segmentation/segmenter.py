@@ -4,32 +4,28 @@ import math
 import os
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from segprop.errors import ConvergenceWarning, InputError
+from segprop.evidence import Evidence
+from segprop.evidence.strokes import from_strokes
 from segprop.features.backbone import COLOUR_ONLY, describe
-from segprop.features.channels import ColourSpace
-from segprop.features.cues import emphasise_chroma, measure_cues
 from segprop.features.grid import Grid
-from segprop.features.learnt import with_learnt
-from segprop.features.noise import denoise
-from segprop.graph.pixels import Level
+from segprop.features.learnt import check_learnt
+from segprop.features.transform import Features
 from segprop.limits import MAX_EXACT_PIXELS
 from segprop.methods import make_method
 from segprop.methods.base import Method
-from segprop.segmentation.coarse import RegionModel
-from segprop.segmentation.field import Field, Sketch
 from segprop.segmentation.layout import ChannelAxis, channels_last, check_spacing
-from segprop.segmentation.refine import Progress, refine
+from segprop.segmentation.probabilities import EnlargedMap, ProbabilityMap
+from segprop.segmentation.refine import Progress
 from segprop.segmentation.result import Result
-from segprop.segmentation.strokes import Strokes
-from segprop.segmentation.weights import COLOUR, LEARNT
+from segprop.segmentation.superpixels import SuperpixelEngine
 
-SIGHT = 3  # reference pixels within which a pixel looks for its representatives
-REACH = 1.5  # reference pixels over which labels are smoothed
-FULL_REACH = 0.5  # the same at full resolution, in blocks
+FeatureChoice = str | os.PathLike[str] | np.ndarray
 
 
 class Segmenter:
@@ -43,6 +39,10 @@ class Segmenter:
         channel_axis: The axis of the channels, or None if there is none. By default it is the last,
             if the image has four axes, or three of which the last is at most 4 long.
         spacing: The size of a pixel along each axis of space.
+        graph: "regions" solves among superpixels and then along the outlines. "pixels" makes every
+            pixel a node of one kNN graph.
+        neighbours: The k of the graph's kNN edges.
+        position: How much position counts beside colour in the search for them.
     """
 
     def __init__(
@@ -50,41 +50,28 @@ class Segmenter:
         image: ArrayLike,
         method: str | Method = "eftp",
         *,
-        features: str | os.PathLike[str] | np.ndarray = COLOUR_ONLY,
+        features: FeatureChoice = COLOUR_ONLY,
         channel_axis: ChannelAxis = "auto",
         spacing: Sequence[float] | None = None,
+        graph: str = "regions",
+        neighbours: int | None = None,
+        position: float | None = None,
     ) -> None:
         self._method = make_method(method)
         pixels = channels_last(np.asarray(image), channel_axis)
-        self._grid = grid = Grid.fit(pixels.shape[:-1], check_spacing(spacing, pixels.ndim - 1))
-        working = grid.shrink(pixels)
-        space = ColourSpace.fit(working)
-        colours = denoise(space(working), grid.scale)
-        cues = measure_cues(colours, grid.scale)
-        if isinstance(features, str | os.PathLike) and features != COLOUR_ONLY:
-            features = describe(working, os.fspath(features))
-        if not isinstance(features, str):
-            cues = with_learnt(cues, np.asarray(features))
-        self._regions = RegionModel(cues, COLOUR if cues.learnt is None else LEARNT)
+        self._shape = pixels.shape[:-1]
+        steps = check_spacing(spacing, len(self._shape))
+        grid = Grid.fit(self._shape, steps)
+        learnt = _learnt(features, pixels, grid)
+        if graph == "pixels":
+            from segprop.segmentation.pixels import PixelEngine
 
-        colours = emphasise_chroma(colours)
-        flat = colours.reshape(len(colours), -1)
-        self._working = Level(
-            shape=grid.shape,
-            colours_at=lambda where: flat.take(np.ravel_multi_index(tuple(where), grid.shape), 1),
-            coarse_colours=emphasise_chroma(cues.colours.T).astype(np.float32).take(cues.regions.index, 1),
-            factors=(1,) * len(grid.shape),
-            strides=tuple(max(1, round(SIGHT * scale)) for scale in grid.scale),
-            reach=REACH * grid.scale,
-        )
-        self._full = Level(
-            shape=grid.full_shape,
-            colours_at=lambda where: emphasise_chroma(space(pixels[tuple(where)])),
-            coarse_colours=colours,
-            factors=grid.factors,
-            strides=(1,) * len(grid.shape),
-            reach=FULL_REACH * np.array(grid.factors),
-        )
+            self._engine: Any = PixelEngine(
+                Features.of(pixels, Grid.whole(self._shape, steps), learnt), neighbours, position
+            )
+        else:
+            self._engine = SuperpixelEngine(Features.of(pixels, grid, learnt), neighbours, position)
+        self._graph = graph
 
     def segment(
         self,
@@ -102,31 +89,28 @@ class Segmenter:
             exact: Solve for every pixel in one system, and not only for those in doubt.
             progress: Called with (done, total) as the tiles of a large image finish.
         """
-        if exact and math.prod(self._grid.full_shape) > MAX_EXACT_PIXELS:
+        if exact and math.prod(self._shape) > MAX_EXACT_PIXELS:
             raise InputError(
                 f"an exact solve is limited to {MAX_EXACT_PIXELS:,} pixels; leave that option out"
             )
-        strokes, method = self._read(scribbles), make_method(method or self._method)
-        blocks = strokes.in_blocks(self._grid.factors)
-        field = refine(self._regions.solve(blocks, method), self._working, blocks, method, exact)
-        if not self._grid.is_full:
-            field = refine(field, self._full, strokes, method, exact, progress)
-        return _result(field, strokes)
+        evidence, method = self._read(scribbles), make_method(method or self._method)
+        if self._graph == "pixels":
+            return _result(self._engine.solve(evidence, method), evidence)
+        return _result(self._engine.solve(evidence, method, exact, progress), evidence)
 
     def preview(self, scribbles: ArrayLike, method: str | Method | None = None) -> Result:
-        """The propagation among regions alone: much faster, and the same but for the outlines' detail."""
-        strokes, method = self._read(scribbles), make_method(method or self._method)
-        field = self._regions.solve(strokes.in_blocks(self._grid.factors), method)
-        return _result(Sketch(field, self._grid, strokes), strokes)
+        """The propagation among superpixels alone: much faster, and the same but for the outlines' detail."""
+        evidence, method = self._read(scribbles), make_method(method or self._method)
+        return _result(self._engine.preview(evidence, method), evidence)
 
-    def _read(self, scribbles: ArrayLike) -> Strokes:
+    def _read(self, scribbles: ArrayLike) -> Evidence:
         scribbles = np.asarray(scribbles)
-        if scribbles.shape != self._grid.full_shape:
+        if scribbles.shape != self._shape:
             raise InputError(
-                f"the scribbles have shape {scribbles.shape} but the image has {self._grid.full_shape}; "
+                f"the scribbles have shape {scribbles.shape} but the image has {self._shape}; "
                 "give one id per pixel, not a colour, and set channel_axis if the image's axes were misread"
             )
-        return Strokes.from_array(scribbles)
+        return from_strokes(scribbles)
 
 
 def segment(
@@ -134,9 +118,12 @@ def segment(
     scribbles: ArrayLike,
     method: str | Method = "eftp",
     *,
-    features: str | os.PathLike[str] | np.ndarray = COLOUR_ONLY,
+    features: FeatureChoice = COLOUR_ONLY,
     channel_axis: ChannelAxis = "auto",
     spacing: Sequence[float] | None = None,
+    graph: str = "regions",
+    neighbours: int | None = None,
+    position: float | None = None,
     exact: bool = False,
     progress: Progress | None = None,
 ) -> Result:
@@ -144,12 +131,27 @@ def segment(
     image, scribbles = np.asarray(image), np.asarray(scribbles)
     if channel_axis == "auto" and scribbles.shape == image.shape[:-1]:
         channel_axis = -1
-    segmenter = Segmenter(image, method, features=features, channel_axis=channel_axis, spacing=spacing)
+    segmenter = Segmenter(
+        image,
+        method,
+        features=features,
+        channel_axis=channel_axis,
+        spacing=spacing,
+        graph=graph,
+        neighbours=neighbours,
+        position=position,
+    )
     return segmenter.segment(scribbles, exact=exact, progress=progress)
 
 
-def _result(field: Field | Sketch, strokes: Strokes) -> Result:
-    if not field.converged:
+def _learnt(choice: FeatureChoice, pixels: np.ndarray, grid: Grid) -> np.ndarray | None:
+    if not isinstance(choice, str | os.PathLike):
+        return check_learnt(np.asarray(choice), len(grid.shape))
+    return None if choice == COLOUR_ONLY else describe(grid.shrink(pixels), os.fspath(choice))
+
+
+def _result(solved: ProbabilityMap | EnlargedMap, evidence: Evidence) -> Result:
+    if not solved.converged:
         message = "the solve did not converge, so some labels may be wrong; try a smaller alpha"
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
-    return Result(field, strokes.classes)
+    return Result(solved, evidence.classes)

@@ -1,54 +1,101 @@
-"""How much each cue counts. `scripts/fit_weights.py` fits these on the tuning photos and prints them."""
+"""How much each cue counts among superpixels. `scripts/fit_weights.py` fits these and prints them."""
 
-COLOUR = {
-    "border.busyness": -2.5,
-    "border.chroma": 0.44,
-    "border.far_texture": 0.9,
-    "border.gradient": 1.6,
-    "border.hue": 0.67,
-    "border.lightness": 1.0,
-    "border.near_texture": 1.9,
-    "border.odds": 16.0,
-    "border.texture": 0.79,
-    "knn.position": 7.5,
-    "knn.weight": 0.023,
-    "look.chroma": 0.38,
-    "look.hue": 19.0,
-    "look.lightness": 0.082,
-    "look.near": 0.25,
-    "look.texture": 1.7,
-    "prior.likeness": 2.0,
-    "prior.nearness": 0.93,
-    "prior.surrounds": 16.0,
-    "stroke.pull": 0.87,
-}
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Border:
+    """Exponents of the contrasts across a border. Their product gives the odds that it is an edge."""
+
+    lightness: float
+    chroma: float
+    hue: float
+    gradient: float
+    texture: float
+    near_texture: float
+    far_texture: float
+    busyness: float
+    learnt: float = 0
+    learnt_main: float = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Look:
+    """Factors that bring each look to units in which 1 is a visible difference."""
+
+    lightness: float
+    chroma: float
+    hue: float
+    texture: float
+    near_texture: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Votes:
+    """The say that each first guess has in the initial state Y."""
+
+    likeness: float
+    nearness: float
+    surrounds: float
+    learnt_likeness: float = 0
+    learnt_fit: float = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weights:
+    border: Border
+    edge_odds: float
+    """That a border of mean contrast is an edge."""
+    look: Look
+    neighbours: int = 4
+    knn_weight: float
+    knn_position: float
+    knn_learnt: float = 0
+    votes: Votes
+    learnt_sharpness: float = 0
+    """How quickly likeness falls with the distance between learnt features."""
+    marker_pull: float
+
+
+COLOUR = Weights(
+    border=Border(
+        lightness=1.0,
+        chroma=0.44,
+        hue=0.67,
+        gradient=1.6,
+        texture=0.79,
+        near_texture=1.9,
+        far_texture=0.9,
+        busyness=-2.5,
+    ),
+    edge_odds=16.0,
+    look=Look(lightness=0.082, chroma=0.38, hue=19.0, texture=1.7, near_texture=0.25),
+    knn_weight=0.023,
+    knn_position=7.5,
+    votes=Votes(likeness=2.0, nearness=0.93, surrounds=16.0),
+    marker_pull=0.87,
+)
 
 # With learnt features beside the colours.
-LEARNT = {
-    "border.busyness": -1.4,
-    "border.chroma": 1.1,
-    "border.far_texture": 0.38,
-    "border.gradient": 1.9,
-    "border.hue": 1.5,
-    "border.learnt": 1.1,
-    "border.learnt_main": 2.2,
-    "border.lightness": 1.9,
-    "border.near_texture": 2.6,
-    "border.odds": 24.0,
-    "border.texture": 0.67,
-    "knn.learnt": 2.8,
-    "knn.position": 7.7,
-    "knn.weight": 0.04,
-    "learnt.sharpness": 1.2,
-    "look.chroma": 0.58,
-    "look.hue": 1.0,
-    "look.lightness": 0.22,
-    "look.near": 0.49,
-    "look.texture": 1.2,
-    "prior.learnt_fit": 8.0,
-    "prior.learnt_likeness": 5.5,
-    "prior.likeness": 1.5,
-    "prior.nearness": 0.11,
-    "prior.surrounds": 27.0,
-    "stroke.pull": 0.32,
-}
+LEARNT = Weights(
+    border=Border(
+        lightness=1.9,
+        chroma=1.1,
+        hue=1.5,
+        gradient=1.9,
+        texture=0.67,
+        near_texture=2.6,
+        far_texture=0.38,
+        busyness=-1.4,
+        learnt=1.1,
+        learnt_main=2.2,
+    ),
+    edge_odds=24.0,
+    look=Look(lightness=0.22, chroma=0.58, hue=1.0, texture=1.2, near_texture=0.49),
+    knn_weight=0.04,
+    knn_position=7.7,
+    knn_learnt=2.8,
+    votes=Votes(likeness=1.5, nearness=0.11, surrounds=27.0, learnt_likeness=5.5, learnt_fit=8.0),
+    learnt_sharpness=1.2,
+    marker_pull=0.32,
+)

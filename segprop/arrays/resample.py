@@ -1,0 +1,30 @@
+"""Carry values from one lattice to another that covers the same picture. Channels are last."""
+
+import numpy as np
+from scipy import sparse
+
+
+def resample(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Linear interpolation, one axis at a time."""
+    for axis, side in enumerate(shape):
+        if values.shape[axis] != side:
+            rows = np.moveaxis(values, axis, 0)
+            mixed = interpolation(side, len(rows)) @ rows.reshape(len(rows), -1)
+            values = np.moveaxis(mixed.reshape(side, *rows.shape[1:]), 0, axis)
+    return values
+
+
+def resample_nearest(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    for axis, side in enumerate(shape):
+        if values.shape[axis] != side:
+            values = values.take((2 * np.arange(side) + 1) * values.shape[axis] // (2 * side), axis)
+    return values
+
+
+def interpolation(pixels: int, cells: int) -> sparse.csr_array:
+    """A row per pixel, which mixes the two cells around it."""
+    centres = ((np.arange(pixels) + 0.5) * cells / pixels - 0.5).clip(0, cells - 1)
+    low = centres.astype(int)
+    ends = np.tile(np.arange(pixels), 2), np.r_[low, np.minimum(low + 1, cells - 1)]
+    shares = np.r_[1 - centres + low, centres - low].astype(np.float32)
+    return sparse.csr_array((shares, ends), shape=(pixels, cells))

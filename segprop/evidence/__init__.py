@@ -1,0 +1,49 @@
+"""What is known about a picture's labels before the solve.
+
+Each module here makes `Evidence` from one kind of input, and nothing downstream knows which.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import softmax
+
+from segprop.arrays.resample import resample, resample_nearest
+from segprop.evidence.markers import Markers
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`scores` and `allowed` cover the picture at any resolution, and have a channel per class, last."""
+
+    classes: np.ndarray
+    """The ids, ascending."""
+    markers: Markers
+    """Pixels that are held at their labels."""
+    scores: np.ndarray | None = None
+    """Soft votes, as logarithms of odds."""
+    allowed: np.ndarray | None = None
+    """Whether a class may be at a place. Some class is allowed everywhere."""
+
+    def in_blocks(self, factors: tuple[int, ...]) -> "Evidence":
+        return replace(self, markers=self.markers.in_blocks(factors))
+
+    def seeds(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The initial state Y of a graph of pixels, with a row per pixel."""
+        seeds = np.zeros((*shape, len(self.classes)))
+        if self.scores is not None:
+            seeds[:] = softmax(resample(self.scores, shape), axis=-1)
+        if self.allowed is not None:
+            allowed = resample_nearest(self.allowed, shape)
+            seeds = np.where(allowed.sum(axis=-1, keepdims=True) == 1, allowed, seeds * allowed)
+        seeds[tuple(self.markers.where)] = np.eye(len(self.classes))[self.markers.columns]
+        return seeds.reshape(math.prod(shape), -1)
+
+    def held(self, shape: tuple[int, ...]) -> np.ndarray:
+        """Which of those rows are certain: the markers, and places where only one class is allowed."""
+        held = np.zeros(shape, bool)
+        if self.allowed is not None:
+            held |= resample_nearest(self.allowed.sum(axis=-1) == 1, shape)
+        held[tuple(self.markers.where)] = True
+        return held.ravel()

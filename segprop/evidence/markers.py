@@ -1,0 +1,26 @@
+"""Held labels as a short list of pixels: all that later steps need of a large, mostly empty array."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+
+@dataclass(frozen=True)
+class Markers:
+    where: np.ndarray
+    """Coordinates, with one axis per row."""
+    columns: np.ndarray
+    """Each marked pixel's class, as its column among the scores."""
+    class_count: int
+
+    def in_blocks(self, factors: tuple[int, ...]) -> "Markers":
+        """The same markers on a coarser grid. None is lost, however thin the stroke."""
+        return replace(self, where=self.where // np.array(factors)[:, None])
+
+    def count_by(self, index: np.ndarray) -> np.ndarray:
+        """Marked pixels by group and class, where `index` gives every pixel's group."""
+        ends = index[tuple(self.where)], self.columns
+        return sparse.coo_array(
+            (np.ones(len(self.columns)), ends), (index.max() + 1, self.class_count)
+        ).toarray()

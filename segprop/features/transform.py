@@ -1,0 +1,67 @@
+"""From pixels to the features that every graph is built on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from segprop.features.channels import ColourSpace
+from segprop.features.grid import Grid
+from segprop.features.noise import blur_for
+
+
+@dataclass(frozen=True)
+class FeatureTransform:
+    """Fitted to one picture, it applies to any other with the same channels, or to a part of one."""
+
+    space: ColourSpace
+    blur: float
+
+    @classmethod
+    def fit_apply(cls, image: np.ndarray, scale: np.ndarray) -> tuple["FeatureTransform", np.ndarray]:
+        """The transform, and the colours of `image`, which fitting needs anyway."""
+        space = ColourSpace.fit(image)
+        colours = space(image)
+        transform = cls(space, blur_for(colours[0]))
+        return transform, transform._denoise(colours, scale)
+
+    def __call__(self, image: np.ndarray, scale: np.ndarray) -> np.ndarray:
+        """Channels come in last and go out first. `scale` is in proportion to pixels per unit of length."""
+        return self._denoise(self.space(image), scale)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Plain numbers, for `np.savez`."""
+        known = {name: value for name, value in vars(self.space).items() if value is not None}
+        return known | {"blur": np.array(self.blur)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "FeatureTransform":
+        space = ColourSpace(arrays["channels"], arrays["low"], arrays["span"], arrays.get("rotation"))
+        return cls(space, float(arrays["blur"]))
+
+    def _denoise(self, colours: np.ndarray, scale: np.ndarray) -> np.ndarray:
+        sigmas = self.blur * scale / scale.max()
+        return ndimage.gaussian_filter(colours, (0, *sigmas)) if self.blur else colours
+
+
+@dataclass(frozen=True)
+class Features:
+    """One picture, transformed."""
+
+    pixels: np.ndarray
+    """As they came, with channels last."""
+    grid: Grid
+    transform: FeatureTransform
+    colours: np.ndarray
+    """On the grid, with channels first."""
+    learnt: np.ndarray | None = None
+    """A network's features, or the user's own. They cover the picture at any resolution, channels last."""
+
+    @classmethod
+    def of(cls, pixels: np.ndarray, grid: Grid, learnt: np.ndarray | None = None) -> "Features":
+        return cls(pixels, grid, *FeatureTransform.fit_apply(grid.shrink(pixels), grid.scale), learnt)
+
+    def colours_at(self, where: np.ndarray) -> np.ndarray:
+        """Of single pixels at full resolution, which is too large to transform whole."""
+        return self.transform.space(self.pixels[tuple(where)])
