@@ -1,5 +1,9 @@
 """Photos and strokes, saved the ways people save them."""
 
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import tifffile
@@ -8,6 +12,7 @@ from scenes import load, save, shapes
 from scipy import ndimage
 from sklearn.metrics import rand_score
 
+from segprop.errors import InputError
 from segprop.files.photos import Photo, read_photo
 from segprop.files.scribbles import read_scribbles
 
@@ -143,6 +148,33 @@ def test_what_hides_under_transparency_does_not_count(tmp_path):
     first = save(tmp_path / "a.png", np.dstack([PHOTO, alpha]))
     second = save(tmp_path / "b.png", np.dstack([PHOTO * (alpha > 0), alpha]))
     assert (read_photo(first).pixels == read_photo(second).pixels).all()
+
+
+def test_importing_leaves_pillows_limit_alone():
+    script = """import importlib, pkgutil, segprop
+from PIL import Image
+before = Image.MAX_IMAGE_PIXELS
+for module in pkgutil.walk_packages(segprop.__path__, "segprop."):
+    if module.name.split(".")[1] in ("files", "jobs", "commands", "evaluation", "pictures"):
+        importlib.import_module(module.name)
+segprop.Segmenter
+assert Image.MAX_IMAGE_PIXELS == before < 250_000_000"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["photo.png", "photo.jpg", "photo.gif", "cmyk.tif"])
+def test_threads_read_past_pillows_limit_and_leave_it_as_it_was(tmp_path, monkeypatch, name):
+    Image.fromarray(PHOTO).convert("CMYK" if "cmyk" in name else "RGB").save(path := tmp_path / name)
+    wanted = read_photo(path).pixels
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    with ThreadPoolExecutor(8) as pool:
+        assert all(np.array_equal(photo.pixels, wanted) for photo in pool.map(read_photo, [path] * 64))
+    assert Image.MAX_IMAGE_PIXELS == 100
+
+    path.write_bytes(path.read_bytes()[:2000])
+    with pytest.raises(InputError):
+        read_photo(path)
+    assert Image.MAX_IMAGE_PIXELS == 100
 
 
 def test_the_shared_examples(run, data):

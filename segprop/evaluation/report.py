@@ -11,6 +11,7 @@ from PIL import Image
 
 from segprop.evaluation.plots import plot_effort, plot_spread
 from segprop.evaluation.statistics import Rows, plus_minus
+from segprop.files.pillow import with_picture
 from segprop.pictures.figure import encode_figure
 from segprop.scores import NAMES
 
@@ -31,15 +32,14 @@ def render_report(summary: Mapping[str, Any], rows: Mapping[str, Rows], out: Pat
         methods=list(rows),
         plots={name: _embed(encode_figure(plot, ".png"), "png") for name, plot in plots.items()},
         gallery=images[:GALLERY_IMAGES],
-        thumbnail=lambda row: _thumbnail(out / row["overlay"]),
+        thumbnail=lambda row: with_picture(out / row["overlay"], _thumbnail),
     )
     return page.encode(errors="backslashreplace")
 
 
-def _thumbnail(path: Path) -> str:
-    with Image.open(path) as picture:
-        picture.thumbnail((THUMBNAIL, THUMBNAIL))
-        picture.save(buffer := io.BytesIO(), "JPEG", quality=75)
+def _thumbnail(picture: Image.Image) -> str:
+    picture.thumbnail((THUMBNAIL, THUMBNAIL))
+    picture.save(buffer := io.BytesIO(), "JPEG", quality=75)
     return _embed(buffer.getvalue(), "jpeg")
 
 

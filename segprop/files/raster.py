@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from segprop.errors import InputError, blaming
+from segprop.files.pillow import with_picture
 from segprop.limits import MAX_PIXELS, check_size
 
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -19,7 +20,6 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".bmp", ".gif", ".ppm", "
 KNOWN_AXES = ("YX", "YXC", "CYX", "ZYX", "ZYXC", "ZCYX", "CZYX")
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # its errors reach the user as ours
-Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def read_raster(path: Path) -> Raster:
     with decoding(path):
         if path.suffix.lower() == ".npy":
             return _read_array(path)
-        return _read_tiff(path) if path.suffix.lower() in TIFF_SUFFIXES else _read_picture(path)
+        return _read_tiff(path) if path.suffix.lower() in TIFF_SUFFIXES else with_picture(path, _decode)
 
 
 @contextmanager
@@ -65,19 +65,18 @@ def decoding(path: Path) -> Iterator[None]:
             raise InputError(f"it cannot be read ({error}); copy or export the file again") from error
 
 
-def _read_picture(path: Path) -> Raster:
-    with Image.open(path) as picture:
-        check_size(picture.size)
-        lossy = picture.format in ("JPEG", "MPO", "WEBP", "AVIF")
-        ImageOps.exif_transpose(picture, in_place=True)
-        alpha = palette = None
-        if picture.has_transparency_data:
-            alpha = np.asarray(picture.convert("RGBA").getchannel("A"))
-            alpha = alpha if alpha.min() < 255 else None
-        if picture.mode == "P":
-            palette = np.resize(np.array(picture.getpalette(), np.uint8), (256, 3))
-        mode = "L" if picture.mode in ("1", "LA") else "RGB" if len(picture.getbands()) > 1 else picture.mode
-        pixels = np.asarray(picture if mode == picture.mode else picture.convert(mode))
+def _decode(picture: Image.Image) -> Raster:
+    check_size(picture.size)
+    lossy = picture.format in ("JPEG", "MPO", "WEBP", "AVIF")
+    ImageOps.exif_transpose(picture, in_place=True)
+    alpha = palette = None
+    if picture.has_transparency_data:
+        alpha = np.asarray(picture.convert("RGBA").getchannel("A"))
+        alpha = alpha if alpha.min() < 255 else None
+    if picture.mode == "P":
+        palette = np.resize(np.array(picture.getpalette(), np.uint8), (256, 3))
+    mode = "L" if picture.mode in ("1", "LA") else "RGB" if len(picture.getbands()) > 1 else picture.mode
+    pixels = np.asarray(picture if mode == picture.mode else picture.convert(mode))
     return Raster(pixels, "YXC"[: pixels.ndim], alpha, palette, lossy)
 
 
@@ -100,7 +99,7 @@ def _read_tiff(path: Path) -> Raster:
         plain = page.photometric in (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.RGB)
         editorial = not plain or any(page.extrasamples) or page.tags.valueof("Orientation", 1) != 1
         if editorial and page.bitspersample <= 8 and series.axes in ("YX", "YXS"):
-            return _read_picture(path)
+            return with_picture(path, _decode)
         depth = (tiff.imagej_metadata or {}).get("spacing")
         across, down = page.get_resolution()
         spacing = (float(depth), 1 / down, 1 / across) if depth else _ome_spacing(tiff.ome_metadata)

@@ -31,7 +31,7 @@ def resize_scribbles(scribbles: Scribbles, size: int) -> Scribbles:
     # Sampling alone would step over a thin stroke, so every marked pixel also marks where it lands.
     where = np.nonzero(scribbles.marks)
     sides = scribbles.marks.shape
-    landing = tuple((2 * place + 1) * size // (2 * side) for place, side in zip(where, sides, strict=True))
+    landing = tuple((2 * index + 1) * size // (2 * side) for index, side in zip(where, sides, strict=True))
     marks[landing] = scribbles.marks[where]
     if len(np.unique(marks[marks > 0])) < len(scribbles.ids):
         raise InputError(f"at --size {size} one class's strokes cover another's; choose a larger size")

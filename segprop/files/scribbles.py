@@ -24,7 +24,7 @@ SAME = 24  # colours this close count as equal when deciding what the strokes we
 @dataclass(frozen=True)
 class Scribbles:
     marks: np.ndarray
-    """0 where unmarked, otherwise the class's place in `ids`, from 1. A user's id may itself be 0."""
+    """0 where unmarked, else the class's number: 1 for the first of `ids`. A user's id may itself be 0."""
     ids: list[int]
     colours: list[Colour]
     kind: str = SAVED_AS_IDS
@@ -47,8 +47,8 @@ class Scribbles:
         colours = [classes[key].colour if key in classes else own for key, own in self.palette.items()]
         return replace(self, colours=colours, names={key: each.name for key, each in classes.items()})
 
-    def to_ids(self, places: np.ndarray) -> np.ndarray:
-        return np.array([0, *self.ids], np.min_scalar_type(max(self.ids)))[places]
+    def to_ids(self, numbers: np.ndarray) -> np.ndarray:
+        return np.array([0, *self.ids], np.min_scalar_type(max(self.ids)))[numbers]
 
     def describe(self) -> str:
         classes = [
@@ -88,9 +88,9 @@ def read_strokes(path: Path, photo: Photo, unmarked: int | None = None) -> Scrib
 
 def from_ids(values: np.ndarray, unmarked: int | None = 0, palette: np.ndarray | None = None) -> Scribbles:
     marked = values != unmarked
-    found, places = np.unique(as_ids(values[marked]), return_inverse=True)
+    found, indices = np.unique(as_ids(values[marked]), return_inverse=True)
     marks = np.zeros(values.shape, np.min_scalar_type(len(found)))
-    marks[marked] = places + 1
+    marks[marked] = indices + 1
     ids = found.tolist()
     colours = [] if palette is None else [tuple(colour) for colour in palette[found].tolist()]
     # A palette of greys or repeats was not chosen to be looked at.

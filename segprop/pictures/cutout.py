@@ -26,9 +26,9 @@ def draw_cutout(rgb: np.ndarray, mask: np.ndarray, opacity: np.ndarray | None = 
     return picture
 
 
-def likely_object(places: np.ndarray, count: int) -> int:
+def likely_object(labels: np.ndarray, count: int) -> int:
     """The class, from 1, that touches the picture's edge least."""
-    edge = np.concatenate([places[0], places[-1], places[:, 0], places[:, -1]])
+    edge = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     return int(np.bincount(edge, minlength=count + 1)[1:].argmin()) + 1
 
 

@@ -12,16 +12,16 @@ STRIP = 64  # rows at a time, which keeps the work in the processor's cache
 
 
 def draw_overlay(
-    rgb: np.ndarray, places: np.ndarray, marks: np.ndarray, colours: Sequence[Colour]
+    rgb: np.ndarray, labels: np.ndarray, marks: np.ndarray, colours: Sequence[Colour]
 ) -> np.ndarray:
-    """`places` and `marks` number the classes from 1, in the order of `colours`."""
-    if places.ndim == 3:
-        return np.stack([draw_overlay(*layers, colours) for layers in zip(rgb, places, marks, strict=True)])
+    """`labels` and `marks` number the classes from 1, in the order of `colours`."""
+    if labels.ndim == 3:
+        return np.stack([draw_overlay(*layers, colours) for layers in zip(rgb, labels, marks, strict=True)])
     tints = np.array(TINT * np.array([(0, 0, 0), *colours]), np.uint8)
     picture = np.empty(rgb.shape, np.uint8)
     for rows in (np.s_[top : top + STRIP] for top in range(0, len(rgb), STRIP)):
-        picture[rows] = (rgb[rows] * np.uint16(256 * (1 - TINT)) >> 8) + tints.take(places[rows], axis=0)
-    picture.reshape(-1, 3)[np.flatnonzero(_outlines(places))] = 255
+        picture[rows] = (rgb[rows] * np.uint16(256 * (1 - TINT)) >> 8) + tints.take(labels[rows], axis=0)
+    picture.reshape(-1, 3)[np.flatnonzero(_outlines(labels))] = 255
     return _paint(picture, marks, colours)
 
 
@@ -39,12 +39,12 @@ def _paint(picture: np.ndarray, marks: np.ndarray, colours: Sequence[Colour]) ->
     return picture
 
 
-def _outlines(places: np.ndarray) -> np.ndarray:
+def _outlines(labels: np.ndarray) -> np.ndarray:
     """About a thousandth of the picture wide, so that they show when it is fitted to a screen."""
-    lines = np.zeros(places.shape, bool)
+    lines = np.zeros(labels.shape, bool)
     for here, there in map(neighbours, range(2)):
-        lines[here] |= places[here] != places[there]
-    for _ in range(round(max(places.shape) / 2000)):
+        lines[here] |= labels[here] != labels[there]
+    for _ in range(round(max(labels.shape) / 2000)):
         for here, there in map(neighbours, range(2)):
             lines[here] |= lines[there]
             lines[there] |= lines[here]
