@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from scenes import load, save, shapes
 
+import segprop
+
 BATCH = ("batch", "set/images", "--scribbles", "set/scribbles", "-o", "out")
 
 
@@ -25,6 +27,26 @@ def test_masks_are_those_of_segment_whatever_the_jobs(run, dataset):
     run("segment", "set/images/b.png", "--scribbles", "set/scribbles/b.png")
     assert contents("out/masks") == contents("alone/masks")
     assert contents("out/masks")["b.png"] == Path("b_mask.png").read_bytes()
+
+
+@pytest.mark.parametrize("graph", ["regions", "pixels"])
+def test_every_command_builds_the_graph_that_was_asked_for(run, tmp_path, graph):
+    photo, strokes, truth = shapes(48, 64, noise=70)
+    for folder, array in (("images", photo), ("scribbles", strokes), ("truth", truth)):
+        save(tmp_path / "set" / folder / "a.png", array)
+    flags = ("--graph", graph, "--neighbours", 3, "--position", 0.1)
+    run("segment", "set/images/a.png", "--scribbles", "set/scribbles/a.png", *flags)
+    run(*BATCH, "--jobs", 1, *flags)
+    run("evaluate", "set", "-o", "scored", "--jobs", 1, *flags)
+
+    def labels(**choices):
+        return segprop.Segmenter(photo, graph=graph, **choices).segment(strokes).labels
+
+    wanted = labels(neighbours=3, position=0.1)
+    assert (wanted != labels(neighbours=3)).any() and (wanted != labels(position=0.1)).any()
+    for path in ("a_mask.png", "out/masks/a.png", "scored/masks/eftp/a.png"):
+        assert np.array_equal(load(path), wanted)
+    assert run(*BATCH, "--neighbours", 0).refused("--neighbours")
 
 
 def test_bad_and_unpaired_files_are_reported_and_the_rest_finish(run, dataset):

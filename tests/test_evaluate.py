@@ -36,6 +36,24 @@ def test_rows_means_and_paired_differences(run, dataset):
     assert difference["mean"] + difference["margin"] == pytest.approx(high, abs=1e-4)
 
 
+def test_two_graphs_are_compared_in_one_run(run, dataset):
+    methods = ("--method", "eftp", "--method", "flap", "--method", "watershed", "--size", 48)
+    ran = run(*EVALUATE, "set", *methods, "--graph", "regions", "--graph", "pixels")
+    titles = ["eftp-regions", "eftp-pixels", "flap-regions", "flap-pixels", "watershed"]
+    assert [row["method"] for row in rows()] == titles * 3 and "flap-regions - flap-pixels" in ran.out
+    assert [row["graph"] for row in rows()[:5]] == ["regions", "pixels", "regions", "pixels", ""]
+    alone = {}
+    for graph in ("regions", "pixels"):
+        run(*EVALUATE, "set", *methods, "--graph", graph, "-o", graph)
+        assert "graph" not in rows(graph)[0]
+        assert np.array_equal(load(f"{graph}/masks/flap/c.png"), load(f"out/masks/flap-{graph}/c.png"))
+        alone[graph] = np.mean([float(row["nmi"]) for row in rows(graph) if row["method"] == "flap"])
+    difference = summary()["differences"]["flap-regions − flap-pixels"]["nmi"]["mean"]
+    assert abs(difference) > 1e-4 and difference == pytest.approx(
+        alone["regions"] - alone["pixels"], abs=1e-5
+    )
+
+
 @pytest.mark.parametrize("root", ["BSR", "BSR/BSDS500", "BSR/BSDS500/data"])
 def test_the_bsds_layout(run, tmp_path, root):
     data = tmp_path / "BSR/BSDS500/data"

@@ -7,6 +7,7 @@ from segprop.commands import many, options
 from segprop.commands.options import PATH
 
 COUNT = click.IntRange(1, 1000)
+COLUMN = 16  # characters
 
 
 @click.command()
@@ -21,6 +22,15 @@ COUNT = click.IntRange(1, 1000)
     metavar="M",
     help=f"{options.METHOD_HELP} Baselines: random-walker, watershed. Repeat it to compare.",
 )
+@click.option(
+    "--graph",
+    "graphs",
+    type=options.GRAPH,
+    multiple=True,
+    default=["regions"],
+    help=f"{options.GRAPH_HELP} Repeat it to compare.",
+)
+@options.graph_parameters
 @click.option("--scribbles", type=PATH, help="A folder of strokes.  [default: DATASET/scribbles, if any]")
 @click.option(
     "--marks",
@@ -49,6 +59,7 @@ def evaluate(
     scheduler: str | None,
     split: str | None,
     methods: tuple[str, ...],
+    graphs: tuple[str, ...],
     scribbles: Path | None,
     marks: str | None,
     repeats: int | None,
@@ -60,9 +71,10 @@ def evaluate(
     DATASET is BSDS500 (its BSR, BSDS500 or data folder, or "bsds500" for the fetched copy), or a folder with
     images/, truth/ and perhaps scribbles/.
     """
+    from segprop.evaluation.contenders import choose_contenders
     from segprop.evaluation.datasets import find_dataset
     from segprop.evaluation.protocol import Protocol
-    from segprop.evaluation.run import Evaluation, choose_methods
+    from segprop.evaluation.run import Evaluation
     from segprop.jobs.settings import Settings
 
     found = find_dataset(dataset, split, scribbles)
@@ -73,7 +85,7 @@ def evaluate(
     marks = marks or ("random" if repeats and not scribbles else "given" if found.scribbles else "drawn")
     chosen = {name: rest.pop(name) for name in ("seed_pixels", "seed", "object_id", "ignore")}
     protocol = Protocol(marks, repeats or 1, interact=interact or 0, **chosen)
-    contenders = choose_methods(methods, options.take_parameters(rest))
+    contenders = choose_contenders(methods, graphs, options.take_parameters(rest))
     work = Evaluation(found, out.absolute(), contenders, Settings(**rest), protocol)
     outcomes = many.run_all(work, work.start(), jobs, scheduler)
     _print_table(work.finish(outcomes))
@@ -91,5 +103,9 @@ def _print_table(summary: dict[str, Any]) -> None:
         own = efforts.get(method)
         effort = f"{plus_minus(own['added_strokes'])} ({own['reached']:.0%} get there)" if own else ""
         lines.append([method, *(plus_minus(means[name]) for name in shown), effort])
-    for line in lines:
-        click.echo("".join(f"{cell:<16}" for cell in line).rstrip())
+    if len(summary["settings"]["graphs"]) > 1:
+        for pair, differences in summary.get("differences", {}).items():
+            lines.append([pair.replace("−", "-"), *(plus_minus(differences[name]) for name in shown)])
+    width = max(COLUMN, *(len(title) + 2 for title, *_ in lines))
+    for title, *cells in lines:
+        click.echo((title.ljust(width) + "".join(cell.ljust(COLUMN) for cell in cells)).rstrip())

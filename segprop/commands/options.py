@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 PATH = click.Path(path_type=Path)
 METHOD_HELP = "eftp, spreading, flap, lnp or propagation."
+GRAPH = click.Choice(["regions", "pixels"])
+GRAPH_HELP = "The graph's nodes: superpixels, or every pixel."
 PARAMETERS = ("alpha", "mu", "eta", "clamp")
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -44,6 +46,21 @@ parameters = together(
         "--clamp/--no-clamp", default=None, help="Hold strokes fixed while solving.  [default: clamp]"
     ),
 )
+graph = click.option("--graph", type=GRAPH, default="regions", help=GRAPH_HELP)
+graph_parameters = together(
+    click.option(
+        "--neighbours",
+        type=click.IntRange(1),
+        metavar="K",
+        help="Nearest neighbours of a node.  [default: per graph]",
+    ),
+    click.option(
+        "--position",
+        type=click.FloatRange(0),
+        metavar="W",
+        help="The weight of position against colour.  [default: per graph]",
+    ),
+)
 size = click.option(
     "--size",
     type=click.IntRange(2),
@@ -67,6 +84,8 @@ cutout_class = click.option(
 )
 settings = together(
     method,
+    graph,
+    graph_parameters,
     features,
     parameters,
     size,

@@ -1,13 +1,15 @@
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from segprop.commands import options
 from segprop.commands.options import PATH
 from segprop.commands.terminal import print_scores, progress_bar, remark
-from segprop.errors import blaming
+
+if TYPE_CHECKING:
+    from segprop.jobs.request import Request
 
 EXTRAS = ("overlay", "probabilities", "uncertainty", "figure", "cutout", "coco")
 
@@ -46,57 +48,51 @@ def segment(
     **rest: Any,
 ) -> None:
     """Turn a photo and its strokes into a mask and an overlay."""
-    from segprop.files.atomic import check_outputs, write_files
-    from segprop.files.masks import natural_suffix, read_truth
-    from segprop.files.resize import resize_truth
-    from segprop.jobs.outputs import Outputs, check_request
+    from segprop.files.atomic import write_files
+    from segprop.jobs.inputs import Sources
+    from segprop.jobs.segment import segment_photo
 
     extras = {kind: path for kind in EXTRAS if (path := rest.pop(kind))}
+    request = _make_request(image.stem, output, extras, no_overlay, cutout_class, per_class)
+    sources = Sources(image, scribble_file, truth_file, ignore)
+    with progress_bar("Refining", "tile") as progress:
+        done = segment_photo(sources, options.make_settings(**rest), request, progress)
+    outputs = done.outputs
+    remark(outputs.scribbles.describe())
+    write_files(done.files())
+    if "cutout" in extras and cutout_class is None:
+        remark(f"cut out id {outputs.cutout_id}; --cutout-class chooses another")
+
+    paths = done.paths | ({"per_class": per_class} if per_class else {})
+    if as_json:
+        facts = {
+            "method": rest["method"],
+            "classes": outputs.scribbles.ids,
+            "converged": outputs.result.converged,
+        }
+        click.echo(json.dumps({kind: str(path) for kind, path in paths.items()} | facts | done.scores()))
+    else:
+        for kind, path in paths.items():
+            click.echo(f"{kind:<14}{click.format_filename(path)}")
+        print_scores(done.scores())
+
+
+def _make_request(
+    stem: str,
+    mask: Path | None,
+    extras: dict[str, Path],
+    no_overlay: bool,
+    cutout_class: int | None,
+    per_class: Path | None,
+) -> "Request":
+    from segprop.jobs.request import Request, Unsuffixed
+
     if cutout_class is not None and "cutout" not in extras:
         raise click.UsageError("--cutout-class needs --cutout FILE")
     if no_overlay and "overlay" in extras:
         raise click.UsageError("--overlay and --no-overlay contradict each other")
-    settings = options.make_settings(**rest)
-    photo, scribbles = settings.read(image, scribble_file)
-    truth = truth_file and read_truth(truth_file, ignore)
-    if truth:
-        with blaming(truth_file):
-            truth.check_shape(photo.shape)
-    photo, scribbles = settings.resize(image, photo, scribbles)
-
-    ndim = len(photo.shape)
-    mask = output or Path(f"{image.stem}_mask{natural_suffix(max(scribbles.ids), ndim)}")
-    paths = {"mask": mask, "overlay": mask.parent / f"{image.stem}_overlay{natural_suffix(0, ndim)}"} | extras
-    if no_overlay:
-        del paths["overlay"]
-    class_paths = {
-        class_id: per_class / f"{image.stem}_{class_id}{natural_suffix(0, ndim)}"
-        for class_id in scribbles.ids
-        if per_class
-    }
-    check_request(paths, scribbles, cutout_class)
-    check_outputs([*paths.values(), *class_paths.values()], filter(None, (image, scribble_file, truth_file)))
-
-    with blaming(image), progress_bar("Refining", "tile") as progress:
-        result = settings.segmenter(photo).segment(scribbles.marks, exact=settings.exact, progress=progress)
-    remark(scribbles.describe())
-    outputs = Outputs(photo, scribbles, result, image.name, cutout_class)
-    write_files(outputs.encode(paths) | outputs.class_masks(class_paths))
-    if "cutout" in paths and cutout_class is None:
-        remark(f"cut out id {outputs.cutout_id}; --cutout-class chooses another")
-    if per_class:
-        paths["per_class"] = per_class
-
-    scores = {}
-    if truth:
-        from segprop.scores import score
-
-        truth = resize_truth(truth, settings.size) if settings.size else truth
-        scores = score(outputs.labels, truth.segmentations, truth.ignore, truth.by_id)
-    if as_json:
-        facts = {"method": rest["method"], "classes": scribbles.ids, "converged": result.converged}
-        click.echo(json.dumps({kind: str(path) for kind, path in paths.items()} | facts | scores))
-    else:
-        for kind, path in paths.items():
-            click.echo(f"{kind:<14}{click.format_filename(path)}")
-        print_scores(scores)
+    folder = mask.parent if mask else Path()
+    targets = {"mask": mask or Unsuffixed(folder, f"{stem}_mask")}
+    if not no_overlay:
+        targets["overlay"] = Unsuffixed(folder, f"{stem}_overlay")
+    return Request(targets | extras, cutout_class, Unsuffixed(per_class, stem) if per_class else None)

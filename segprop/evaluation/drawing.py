@@ -31,20 +31,20 @@ def draw_strokes(classes: np.ndarray, rng: np.random.Generator, every_class: boo
     marks = np.zeros_like(classes)
     marked: set[int] = set()
     for region in sorted(regionprops(label(classes)), key=lambda region: -region.area):
-        place = classes[region.slice][region.image][0]
-        wanted = place not in marked and (every_class or len(marked) < 2)
+        number = classes[region.slice][region.image][0]
+        wanted = number not in marked and (every_class or len(marked) < 2)
         if wanted or region.area > MARKABLE * classes.size:
-            marks[region.slice][_stroke(region.image, rng)] = place
-            marked.add(place)
+            marks[region.slice][_stroke(region.image, rng)] = number
+            marked.add(number)
     return marks
 
 
 def random_pixels(classes: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarray:
     """`count` pixels of each class, or all that it has."""
     marks = np.zeros_like(classes)
-    for place, where in ndimage.value_indices(classes, ignore_value=0).items():
+    for number, where in ndimage.value_indices(classes, ignore_value=0).items():
         chosen = rng.choice(len(where[0]), min(count, len(where[0])), replace=False)
-        marks[tuple(axis[chosen] for axis in where)] = place
+        marks[tuple(axis[chosen] for axis in where)] = number
     return marks
 
 

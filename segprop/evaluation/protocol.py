@@ -30,10 +30,10 @@ class Protocol:
         """`truth` is a segmentation read as if every pixel were a stroke."""
         rng = self.rng(truth.marks, repeat)
         if self.marks == "random":
-            places = random_pixels(truth.marks, rng, self.seed_pixels)
+            marks = random_pixels(truth.marks, rng, self.seed_pixels)
         else:
-            places = draw_strokes(truth.marks, rng, every_class)
-        return from_ids(np.array([-1, *truth.ids])[places], unmarked=-1)
+            marks = draw_strokes(truth.marks, rng, every_class)
+        return from_ids(np.array([-1, *truth.ids])[marks], unmarked=-1)
 
     def describe(self, scribbles_name: str) -> str:
         text = {

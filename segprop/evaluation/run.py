@@ -10,7 +10,7 @@ from typing import Any
 
 from segprop import __version__
 from segprop.errors import InputError
-from segprop.evaluation.baselines import BASELINES
+from segprop.evaluation.contenders import Contender, pairs_to_compare
 from segprop.evaluation.datasets import Dataset
 from segprop.evaluation.protocol import Protocol
 from segprop.evaluation.statistics import summarise
@@ -21,33 +21,14 @@ from segprop.files.tables import encode_csv
 from segprop.jobs.parallel import Outcome
 from segprop.jobs.receipts import once, prepare
 from segprop.jobs.settings import Settings
-from segprop.methods import METHODS, make_method, parameters_of
-from segprop.methods.base import Method
 from segprop.scores import NAMES
-
-
-def choose_methods(names: Sequence[str], parameters: dict[str, Any]) -> dict[str, Method | None]:
-    """Each method takes the parameters that it has. A baseline is None."""
-    methods: dict[str, Method | None] = {}
-    unused = set(parameters)
-    for name in (name.replace("_", "-") for name in names):
-        if name not in METHODS | BASELINES:
-            raise InputError(f"there is no method {name!r}; choose from {', '.join(METHODS | BASELINES)}")
-        own = {
-            key: value for key, value in parameters.items() if name in METHODS and key in parameters_of(name)
-        }
-        methods[name] = make_method(name, **own) if name in METHODS else None
-        unused -= own.keys()
-    if unused:
-        raise InputError(f"none of these methods has the parameter {min(unused)}; leave it out")
-    return methods
 
 
 @dataclass(frozen=True)
 class Evaluation:
     dataset: Dataset
     out: Path
-    methods: dict[str, Method | None]
+    contenders: dict[str, Contender]
     settings: Settings
     protocol: Protocol
 
@@ -60,7 +41,7 @@ class Evaluation:
                 "given strokes are the same every time; leave --repeats out, or pass --marks random"
             )
         cases = dataset.cases(with_scribbles=given)
-        folders = [f"{kind}/{name}" for kind in ("masks", "overlays") for name in self.methods]
+        folders = [f"{kind}/{name}" for kind in ("masks", "overlays") for name in self.contenders]
         sources = filter(None, (dataset.images, dataset.truth, dataset.scribbles))
         prepare(self.out, folders if given else [*folders, "strokes"], sources)
         return cases
@@ -69,17 +50,19 @@ class Evaluation:
         return once(
             case,
             self.out,
-            (self.methods, self.settings, self.protocol),
-            lambda: Trial.read(case, self.settings, self.protocol).run(self.methods, self.out),
+            (self.contenders, self.settings, self.protocol),
+            lambda: Trial.read(case, self.settings, self.protocol).run(self.contenders, self.out),
         )
 
     def finish(self, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         from segprop.evaluation.report import render_report  # workers have no use for Matplotlib
 
         rows = [row for outcome in outcomes for row in outcome.report.get("rows", [])]
-        by_method = {name: [row for row in rows if row["method"] == name] for name in self.methods if rows}
-        summary = self._describe(outcomes) | (summarise(by_method) if rows else {})
-        columns = ["id", "method", *NAMES, "converged"]
+        by_method = {name: [row for row in rows if row["method"] == name] for name in self.contenders if rows}
+        summary = self._describe(outcomes) | (
+            summarise(by_method, pairs_to_compare(self.contenders)) if rows else {}
+        )
+        columns = ["id", "method", *["graph"] * (len(self._graphs) > 1), *NAMES, "converged"]
         columns += ["nmi_sd", "ri_sd"] * (self.protocol.repeats > 1) + ["added_strokes"] * (
             self.protocol.interact > 0
         )
@@ -92,6 +75,10 @@ class Evaluation:
         )
         return summary
 
+    @property
+    def _graphs(self) -> list[str]:
+        return list(dict.fromkeys(each.graph for each in self.contenders.values() if each.graph))
+
     def _describe(self, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         dataset, ignore = self.dataset, self.protocol.ignore
         if dataset.is_bsds:
@@ -101,17 +88,18 @@ class Evaluation:
             )
         else:
             truth = "the files in truth/" + ("" if ignore is None else f", leaving out the value {ignore}")
-        methods = {
-            name: repr(method) if method else "scikit-image baseline" for name, method in self.methods.items()
+        methods = {title: contender.describe() for title, contender in self.contenders.items()}
+        settings = {
+            name: value for name, value in vars(self.settings).items() if name not in ("method", "graph")
         }
-        settings = {name: value for name, value in vars(self.settings).items() if name != "method"}
         libraries = ("numpy", "scipy", "pyamg", "scikit-image")
         return {
             "dataset": dataset.name,
             "images": sum(not outcome.error for outcome in outcomes),
             "strokes": self.protocol.describe(str(dataset.scribbles)),
             "truth": truth,
-            "settings": settings | {"methods": methods, "protocol": asdict(self.protocol)},
+            "settings": settings
+            | {"methods": methods, "graphs": self._graphs, "protocol": asdict(self.protocol)},
             "versions": {"segprop": __version__, "python": platform.python_version()}
             | {name: version(name) for name in libraries},
             "failures": {outcome.id: outcome.error for outcome in outcomes if outcome.error},

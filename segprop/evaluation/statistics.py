@@ -19,23 +19,22 @@ def estimate(values: Sequence[float]) -> dict[str, float | None]:
     return {"mean": float(np.mean(values)), "margin": None if margin is None else float(margin)}
 
 
-def summarise(rows: Mapping[str, Rows]) -> dict[str, Any]:
+def summarise(rows: Mapping[str, Rows], pairs: Sequence[tuple[str, str]]) -> dict[str, Any]:
     """`rows` holds, for each method, a row per image, in one order."""
-    first, *others = rows
     summary: dict[str, Any] = {
         "means": {
             method: {name: estimate([row[name] for row in own]) for name in NAMES}
             for method, own in rows.items()
         },
         "differences": {
-            f"{first} − {method}": {
-                name: estimate([a[name] - b[name] for a, b in zip(rows[first], rows[method], strict=True)])
+            f"{first} − {second}": {
+                name: estimate([a[name] - b[name] for a, b in zip(rows[first], rows[second], strict=True)])
                 for name in NAMES
             }
-            for method in others
+            for first, second in pairs
         },
     }
-    if "curve" in rows[first][0]:
+    if any("curve" in own[0] for own in rows.values()):
         summary["interaction"] = {
             method: _effort([row["curve"] for row in own]) for method, own in rows.items()
         }

@@ -1,6 +1,6 @@
 """Every method on one image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -12,17 +12,17 @@ from PIL import Image
 from segprop.arrays.ids import check_class_count
 from segprop.errors import InputError, blaming
 from segprop.evaluation.baselines import BASELINES
+from segprop.evaluation.contenders import Contender
 from segprop.evaluation.drawing import coarsest
 from segprop.evaluation.protocol import Protocol
 from segprop.evaluation.user import corrections, iou, strokes_to_target
 from segprop.files.folders import Case
-from segprop.files.masks import Truth, encode_mask, encode_picture, natural_suffix, read_truth
-from segprop.files.photos import Photo, read_photo
-from segprop.files.resize import resize_photo, resize_scribbles, resize_truth
-from segprop.files.scribbles import Scribbles, from_ids, read_scribbles
+from segprop.files.masks import Truth, encode_mask, encode_picture, natural_suffix
+from segprop.files.photos import Photo
+from segprop.files.scribbles import Scribbles, from_ids
+from segprop.jobs.inputs import Sources
 from segprop.jobs.receipts import Made
 from segprop.jobs.settings import Settings
-from segprop.methods.base import Method
 from segprop.pictures.overlay import draw_overlay
 from segprop.scores import score_against, score_bsds
 from segprop.segmentation.segmenter import Segmenter
@@ -36,38 +36,35 @@ class Trial:
     given: Scribbles | None
     settings: Settings
     protocol: Protocol
+    _segmenters: dict[str, Segmenter] = field(default_factory=dict)
 
     @classmethod
     def read(cls, case: Case, settings: Settings, protocol: Protocol) -> "Trial":
-        photo, truth = read_photo(case["photo"], settings.axes), read_truth(case["truth"], protocol.ignore)
-        if len(photo.shape) != 2:
+        strokes = case["scribbles"] if "scribbles" in case.files else None
+        inputs = Sources(case["photo"], strokes, case["truth"], protocol.ignore).read(settings)
+        if len(inputs.photo.shape) != 2:
             raise InputError(
                 f"{case['photo']}: evaluate takes flat pictures; use segment --truth for a stack"
             )
-        with blaming(case["truth"]):
-            truth.check_shape(photo.shape)
-        given = (
-            read_scribbles(case["scribbles"], photo, settings.unmarked) if "scribbles" in case.files else None
-        )
-        if size := settings.size:
-            with blaming(case["photo"]):
-                photo, truth = resize_photo(photo, size), resize_truth(truth, size)
-                given = given and resize_scribbles(given, size)
-        return cls(case.id, photo, truth, given, settings, protocol)
+        assert inputs.truth
+        return cls(case.id, inputs.photo, inputs.truth, inputs.scribbles, settings, protocol)
 
-    def run(self, methods: dict[str, Method | None], out: Path) -> Made:
-        """A method of None is a baseline. Pictures are those of the first draw."""
+    def run(self, contenders: dict[str, Contender], out: Path) -> Made:
+        """Pictures are those of the first draw."""
         files: dict[Path, bytes] = {}
         rows = []
         if not self.given:
             strokes = self._draws[0].without_zero()
             files |= self._mask_file(out / "strokes", strokes.marks, strokes)
-        for name, method in methods.items():
-            masks, settled = zip(
-                *(self._segment(name, method, each.marks) for each in self._draws), strict=True
-            )
+        for name, contender in contenders.items():
+            masks, settled = zip(*(self._segment(contender, each.marks) for each in self._draws), strict=True)
             scores = [self._score(each.to_ids(mask)) for each, mask in zip(self._draws, masks, strict=True)]
-            row: dict[str, Any] = {"id": self.id, "method": name, "converged": all(settled)}
+            row: dict[str, Any] = {
+                "id": self.id,
+                "method": name,
+                "graph": contender.graph,
+                "converged": all(settled),
+            }
             row |= {key: float(np.mean([each[key] for each in scores])) for key in scores[0]}
             if len(scores) > 1:
                 row |= {
@@ -75,7 +72,7 @@ class Trial:
                     for key in ("nmi", "ri")
                 }
             if self.protocol.interact:
-                row["curve"] = self._interact(name, method)
+                row["curve"] = self._interact(contender)
                 row["added_strokes"] = strokes_to_target(row["curve"])
 
             first, row["overlay"] = self._draws[0], f"overlays/{name}/{self.id}.jpg"
@@ -102,14 +99,17 @@ class Trial:
         make = partial(self.protocol.make_marks, self._classes, every_class=self.truth.by_id)
         return [make(repeat) for repeat in range(self.protocol.repeats)]
 
-    @cached_property
-    def _segmenter(self) -> Segmenter:
-        return self.settings.segmenter(self.photo)
+    def _segmenter(self, graph: str) -> Segmenter:
+        if graph not in self._segmenters:
+            self._segmenters[graph] = replace(self.settings, graph=graph).segmenter(self.photo)
+        return self._segmenters[graph]
 
-    def _segment(self, name: str, method: Method | None, marks: np.ndarray) -> tuple[np.ndarray, bool]:
-        if method is None:
-            return BASELINES[name](self.photo.rgb, marks), True
-        result = self._segmenter.segment(marks, method, exact=self.settings.exact)
+    def _segment(self, contender: Contender, marks: np.ndarray) -> tuple[np.ndarray, bool]:
+        if contender.method is None:
+            return BASELINES[contender.name](self.photo.rgb, marks), True
+        with blaming(self.id):
+            segmenter = self._segmenter(contender.graph)
+            result = segmenter.segment(marks, contender.method, exact=self.settings.exact)
         return result.labels, result.converged
 
     def _score(self, mask: np.ndarray) -> dict[str, float]:
@@ -117,20 +117,20 @@ class Trial:
         scores = score_against(mask, self._reference, truth.ignore, truth.by_id)
         return scores | score_bsds(mask, truth.segmentations, truth.ignore)
 
-    def _interact(self, name: str, method: Method | None) -> list[float]:
+    def _interact(self, contender: Contender) -> list[float]:
         classes, first = self._classes, self._draws[0]
         followed = first.ids if self.protocol.object_id is None else [self.protocol.object_id]
         if not {*first.ids, *followed} <= set(classes.ids):
             raise InputError(
                 f"{self.id}: the simulated user needs strokes and --object with the truth's own ids"
             )
-        places = np.searchsorted(classes.ids, [0, *first.ids]) + 1
-        marks = np.where(first.marks > 0, places[first.marks], 0)
+        numbers = np.searchsorted(classes.ids, [0, *first.ids]) + 1
+        marks = np.where(first.marks > 0, numbers[first.marks], 0)
         rng = self.protocol.rng(classes.marks, 0)
-        masks = corrections(lambda marks: self._segment(name, method, marks)[0], marks, classes.marks, rng)
+        masks = corrections(lambda marks: self._segment(contender, marks)[0], marks, classes.marks, rng)
         wanted = [classes.ids.index(class_id) + 1 for class_id in followed]
         return [iou(mask, classes.marks, wanted) for mask in islice(masks, self.protocol.interact + 1)]
 
-    def _mask_file(self, folder: Path, places: np.ndarray, strokes: Scribbles) -> dict[Path, bytes]:
-        suffix = natural_suffix(max(strokes.ids), places.ndim)
-        return {folder / f"{self.id}{suffix}": encode_mask(strokes.to_ids(places), strokes.palette, suffix)}
+    def _mask_file(self, folder: Path, numbers: np.ndarray, strokes: Scribbles) -> dict[Path, bytes]:
+        suffix = natural_suffix(max(strokes.ids), numbers.ndim)
+        return {folder / f"{self.id}{suffix}": encode_mask(strokes.to_ids(numbers), strokes.palette, suffix)}

@@ -24,7 +24,7 @@ def corrections(
 
 def iou(labels: np.ndarray, classes: np.ndarray, wanted: Sequence[int]) -> float:
     """The mean IoU of the wanted classes, where the truth is known."""
-    pairs = [((labels == place) & (classes > 0), classes == place) for place in wanted]
+    pairs = [((labels == number) & (classes > 0), classes == number) for number in wanted]
     return float(np.mean([(found & true).sum() / max((found | true).sum(), 1) for found, true in pairs]))
 
 

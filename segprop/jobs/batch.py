@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from segprop.errors import InputError, blaming
+from segprop.errors import InputError
 from segprop.files.atomic import write_files
 from segprop.files.classes import read_legend
 from segprop.files.coco import encode_coco
 from segprop.files.folders import Case, list_photos, list_pictures, pair_by_name
-from segprop.files.masks import natural_suffix, read_labels
+from segprop.files.masks import read_labels
 from segprop.files.tables import encode_csv
-from segprop.jobs.outputs import Outputs, check_request
+from segprop.jobs.inputs import Sources
 from segprop.jobs.parallel import Outcome
 from segprop.jobs.receipts import Made, once, prepare
+from segprop.jobs.request import Request, Unsuffixed
+from segprop.jobs.segment import segment_photo
 from segprop.jobs.settings import Settings
 
 
@@ -50,15 +52,15 @@ class Batch:
             write_files({self.out / "coco.json": encode_coco(masks, names)})
 
     def _segment(self, case: Case) -> Made:
-        settings, image = self.settings, case["photo"]
-        photo, scribbles = settings.resize(image, *settings.read(image, case["scribbles"]))
-        mask = f"masks/{case.id}{natural_suffix(max(scribbles.ids), len(photo.shape))}"
-        paths = {"mask": self.out / mask}
-        for kind in self.pictures:
-            paths[kind] = self.out / f"{kind}s/{case.id}{natural_suffix(0, len(photo.shape))}"
-        with blaming(image):
-            check_request(paths, scribbles, self.cutout_class)
-            result = settings.segmenter(photo).segment(scribbles.marks, exact=settings.exact)
-        report = {"mask": mask, "converged": result.converged, "message": scribbles.describe()}
-        report |= {"photo": image.name, "flat": len(photo.shape) == 2, "names": list(scribbles.names.items())}
-        return Outputs(photo, scribbles, result, image.name, self.cutout_class).encode(paths), report
+        targets = {kind: Unsuffixed(self.out / f"{kind}s", case.id) for kind in ("mask", *self.pictures)}
+        sources = Sources(case["photo"], case["scribbles"])
+        done = segment_photo(sources, self.settings, Request(targets, self.cutout_class))
+        outputs = done.outputs
+        return done.files(), {
+            "mask": done.paths["mask"].relative_to(self.out).as_posix(),
+            "converged": outputs.result.converged,
+            "message": outputs.scribbles.describe(),
+            "photo": outputs.photo_name,
+            "flat": len(outputs.photo.shape) == 2,
+            "names": list(outputs.scribbles.names.items()),
+        }

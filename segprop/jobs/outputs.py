@@ -8,41 +8,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from segprop.errors import InputError
 from segprop.files.coco import encode_coco
-from segprop.files.masks import check_mask_path, encode_array, encode_mask, encode_picture
+from segprop.files.masks import encode_array, encode_mask, encode_picture
 from segprop.files.photos import Photo
 from segprop.files.raster import TIFF_SUFFIXES
 from segprop.files.scribbles import Scribbles
 from segprop.pictures.cutout import draw_cutout, likely_object
 from segprop.pictures.overlay import draw_overlay, draw_strokes, draw_uncertainty
 from segprop.segmentation.result import Result
-
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", *TIFF_SUFFIXES)
-# What each kind of output may end in: for a flat picture, and for a stack.
-SUFFIXES = {
-    "overlay": (PICTURE_SUFFIXES, TIFF_SUFFIXES),
-    "uncertainty": (PICTURE_SUFFIXES, TIFF_SUFFIXES),
-    "probabilities": ((".npy", *TIFF_SUFFIXES),) * 2,
-    "figure": ((".png", ".jpg", ".pdf", ".svg"), ()),
-    "cutout": ((".png",), ()),
-    "coco": ((".json",), ()),
-}
-
-
-def check_request(paths: Mapping[str, Path], scribbles: Scribbles, cutout_class: int | None = None) -> None:
-    ndim = scribbles.marks.ndim
-    if cutout_class is not None and cutout_class not in scribbles.ids:
-        raise InputError(f"no stroke has the id {cutout_class} to cut out; choose one of {scribbles.ids}")
-    for kind, path in paths.items():
-        if kind == "mask":
-            check_mask_path(path, max(scribbles.ids), ndim)
-        elif not (allowed := SUFFIXES[kind][ndim - 2]):
-            raise InputError(f"{path}: --{kind} is for flat pictures, not stacks; leave it out")
-        elif path.suffix.lower() not in allowed:
-            raise InputError(
-                f"{path}: --{kind} cannot write this format; end its name in {', '.join(allowed)}"
-            )
 
 
 @dataclass(frozen=True)

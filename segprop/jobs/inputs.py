@@ -1,0 +1,49 @@
+"""What a job starts from: files, read, checked against each other, and brought to one size."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from segprop.errors import blaming
+from segprop.files.masks import Truth, read_truth
+from segprop.files.photos import Photo, read_photo
+from segprop.files.resize import resize_photo, resize_scribbles, resize_truth
+from segprop.files.scribbles import Scribbles, read_scribbles
+from segprop.jobs.settings import Settings
+
+
+@dataclass(frozen=True)
+class Inputs:
+    photo: Photo
+    scribbles: Scribbles | None = None
+    truth: Truth | None = None
+
+    def resized(self, size: int) -> "Inputs":
+        return Inputs(
+            resize_photo(self.photo, size),
+            self.scribbles and resize_scribbles(self.scribbles, size),
+            self.truth and resize_truth(self.truth, size),
+        )
+
+
+@dataclass(frozen=True)
+class Sources:
+    photo: Path
+    scribbles: Path | None = None
+    truth: Path | None = None
+    ignore: int | None = 0
+    """The truth's value that is left out of scores."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.photo, self.scribbles, self.truth) if path]
+
+    def read(self, settings: Settings) -> Inputs:
+        photo = read_photo(self.photo, settings.axes, settings.spacing)
+        scribbles = read_scribbles(self.scribbles, photo, settings.unmarked) if self.scribbles else None
+        truth = read_truth(self.truth, self.ignore) if self.truth else None
+        if truth:
+            with blaming(self.truth):
+                truth.check_shape(photo.shape)
+        inputs = Inputs(photo, scribbles, truth)
+        with blaming(self.photo):
+            return inputs.resized(settings.size) if settings.size else inputs

@@ -1,0 +1,69 @@
+"""Which outputs are wanted, and where they go."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from segprop.errors import InputError
+from segprop.files.masks import check_mask_path, natural_suffix
+from segprop.files.raster import TIFF_SUFFIXES
+from segprop.files.scribbles import Scribbles
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", *TIFF_SUFFIXES)
+# What each kind of output may end in: for a flat picture, and for a stack.
+SUFFIXES = {
+    "overlay": (PICTURE_SUFFIXES, TIFF_SUFFIXES),
+    "uncertainty": (PICTURE_SUFFIXES, TIFF_SUFFIXES),
+    "probabilities": ((".npy", *TIFF_SUFFIXES),) * 2,
+    "figure": ((".png", ".jpg", ".pdf", ".svg"), ()),
+    "cutout": ((".png",), ()),
+    "coco": ((".json",), ()),
+}
+
+
+@dataclass(frozen=True)
+class Unsuffixed:
+    """A path that is to end in .png, or in .tif where the inputs turn out to need that."""
+
+    folder: Path
+    stem: str
+
+    def suited_to(self, ndim: int, largest_id: int = 0) -> Path:
+        return self.folder / f"{self.stem}{natural_suffix(largest_id, ndim)}"
+
+
+@dataclass(frozen=True)
+class Request:
+    targets: Mapping[str, Path | Unsuffixed] = field(default_factory=dict)
+    """By kind of output, which is the name of a method of `Outputs`."""
+    cutout_class: int | None = None
+    per_class: Unsuffixed | None = None
+    """Each class's own mask adds its id to this stem."""
+
+    def paths(self, scribbles: Scribbles) -> dict[str, Path]:
+        """By kind. A format that cannot hold its output is refused."""
+        ndim, paths = scribbles.marks.ndim, {}
+        for kind, target in self.targets.items():
+            largest_id = max(scribbles.ids) if kind == "mask" else 0
+            paths[kind] = target if isinstance(target, Path) else target.suited_to(ndim, largest_id)
+            _check_format(kind, paths[kind], ndim, largest_id)
+        return paths
+
+    def class_paths(self, scribbles: Scribbles) -> dict[int, Path]:
+        if self.per_class is None:
+            return {}
+        base = self.per_class.suited_to(scribbles.marks.ndim)
+        return {class_id: base.with_stem(f"{base.stem}_{class_id}") for class_id in scribbles.ids}
+
+    def check_classes(self, ids: list[int]) -> None:
+        if self.cutout_class is not None and self.cutout_class not in ids:
+            raise InputError(f"no stroke has the id {self.cutout_class} to cut out; choose one of {ids}")
+
+
+def _check_format(kind: str, path: Path, ndim: int, largest_id: int) -> None:
+    if kind == "mask":
+        check_mask_path(path, largest_id, ndim)
+    elif not (allowed := SUFFIXES[kind][ndim - 2]):
+        raise InputError(f"{path}: --{kind} is for flat pictures, not stacks; leave it out")
+    elif path.suffix.lower() not in allowed:
+        raise InputError(f"{path}: --{kind} cannot write this format; end its name in {', '.join(allowed)}")

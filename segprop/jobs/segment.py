@@ -1,0 +1,51 @@
+"""Segment one photo: the one path from files to outputs, which `segment` and `batch` both take."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from segprop.errors import InputError, blaming
+from segprop.files.atomic import check_outputs
+from segprop.files.masks import Truth
+from segprop.jobs.inputs import Sources
+from segprop.jobs.outputs import Outputs
+from segprop.jobs.request import Request
+from segprop.jobs.settings import Settings
+
+
+@dataclass(frozen=True)
+class Segmented:
+    """A finished photo, of which nothing is written yet."""
+
+    outputs: Outputs
+    paths: dict[str, Path]
+    class_paths: dict[int, Path]
+    truth: Truth | None
+
+    def files(self) -> dict[Path, bytes]:
+        return self.outputs.encode(self.paths) | self.outputs.class_masks(self.class_paths)
+
+    def scores(self) -> dict[str, float]:
+        if self.truth is None:
+            return {}
+        from segprop.scores import score  # slow to import, and seldom wanted
+
+        return score(self.outputs.labels, self.truth.segmentations, self.truth.ignore, self.truth.by_id)
+
+
+def segment_photo(
+    sources: Sources, settings: Settings, request: Request, progress: Callable[[int, int], None] | None = None
+) -> Segmented:
+    """Whatever can be refused is refused before the solve."""
+    inputs = sources.read(settings)
+    photo, scribbles = inputs.photo, inputs.scribbles
+    if scribbles is None:
+        raise InputError(f"{sources.photo}: nothing says what its classes are; give --scribbles")
+    paths, class_paths = request.paths(scribbles), request.class_paths(scribbles)
+    check_outputs([*paths.values(), *class_paths.values()], sources.paths)
+
+    with blaming(sources.photo):
+        request.check_classes(scribbles.ids)
+        result = settings.segmenter(photo).segment(scribbles.marks, exact=settings.exact, progress=progress)
+    outputs = Outputs(photo, scribbles, result, sources.photo.name, request.cutout_class)
+    return Segmented(outputs, paths, class_paths, inputs.truth)
