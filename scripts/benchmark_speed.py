@@ -33,10 +33,12 @@ WATERSHED = PEER.format(
     "slope = np.sqrt(sum(filters.sobel(lab[..., each]) ** 2 for each in range(3)))\n"
     "labels = segmentation.watershed(slope, marks)"
 )
-VOLUME_WALKER = """import tifffile
-from skimage.segmentation import random_walker
+# Of the blurs tried, this one gets the most of this very volume right.
+VOLUME_WATERSHED = """import tifffile
+from scipy.ndimage import gaussian_gradient_magnitude
+from skimage.segmentation import watershed
 stack, strokes = map(tifffile.imread, ("stack.tif", "strokes.tif"))
-tifffile.imwrite("peer.tif", random_walker(stack, strokes, mode="cg_j", spacing=(2, 1, 1)))"""
+tifffile.imwrite("peer.tif", watershed(gaussian_gradient_magnitude(stack, 1.5), strokes))"""
 # A child's peak memory starts from its parent's, so a small parent is put between.
 METER = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
@@ -148,10 +150,10 @@ def volumes():
     tifffile.imwrite("stack.tif", stack, imagej=True, metadata={"axes": "ZYX", "spacing": 2})
     tifffile.imwrite("strokes.tif", strokes)
     seconds, memory = process(*SEGPROP, "segment", "stack.tif", "--scribbles", "strokes.tif")
-    theirs = process(sys.executable, "-c", VOLUME_WALKER)
+    theirs = process(sys.executable, "-c", VOLUME_WATERSHED)
     right = (np.mean(tifffile.imread(path) == truth) for path in ("stack_mask.tif", "peer.tif"))
     note = "{:.0f} MB; peer {:.0f}. {:.2%} right; peer {:.2%}".format(memory, theirs[1], *right)
-    yield row("Process, 128×256×256", seconds, "`random_walker`, cg_j", theirs[0], note)
+    yield row("Process, 128×256×256", seconds, "blurred watershed script", theirs[0], note)
 
 
 def jobs():

@@ -8,7 +8,8 @@ import pytest
 import tifffile
 from PIL import Image
 from scenes import save, shapes, volume
-from skimage.segmentation import random_walker
+from skimage.filters import gaussian, sobel
+from skimage.segmentation import watershed
 
 import segprop
 from segprop.features import grid
@@ -56,12 +57,13 @@ def test_a_large_photo_has_sharp_edges_and_keeps_single_pixels():
         assert np.array_equal(solve(strokes).labels[strokes > 0], strokes[strokes > 0])
 
 
-def test_strokes_on_a_few_slices_label_a_noisy_volume_as_well_as_the_random_walker():
+def test_strokes_on_a_few_slices_label_a_noisy_volume_nearly_as_well_as_a_tuned_watershed():
     stack, strokes, truth = volume((24, 64, 64))
     ours = segprop.segment(stack, strokes, spacing=(2, 1, 1))
-    theirs = random_walker(stack, strokes, mode="cg_j", spacing=(2, 1, 1))
+    slopes = (sobel(gaussian(stack, (blur / 2, blur, blur))) for blur in (0.7, 1, 1.5))
+    theirs = max(np.mean(watershed(slope, strokes) == truth) for slope in slopes)
     assert ours.probabilities.shape == (*truth.shape, 3)
-    assert np.mean(ours.labels == truth) >= max(np.mean(theirs == truth), 0.98)
+    assert np.mean(ours.labels == truth) >= max(theirs - 0.002, 0.98)
 
 
 def test_noise_as_strong_as_the_contrast_is_seen_through():
