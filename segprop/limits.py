@@ -9,6 +9,9 @@ MAX_PIXELS = 250_000_000
 MAX_VALUES = 4 * MAX_PIXELS  # pixels × channels
 MAX_EXACT_PIXELS = 16_000_000
 MAX_CLASSES = 1000
+MAX_PIXEL_GRAPH = 4_000_000
+MAX_PIXEL_SCORES = 32_000_000  # pixels × classes, in the pixel graph
+MAX_NEIGHBOURS = 50
 
 
 def check_size(shape: Sequence[int], channels: int = 1) -> None:
@@ -17,6 +20,20 @@ def check_size(shape: Sequence[int], channels: int = 1) -> None:
         raise InputError(
             f"{pixels:,} pixels in {channels} channel(s) is past the limit of {MAX_PIXELS:,} pixels "
             f"and {MAX_VALUES:,} values; scale it down or cut it into tiles"
+        )
+
+
+def check_pixel_graph(shape: Sequence[int], classes: int = 1) -> None:
+    pixels = math.prod(shape)
+    remedy = "use --graph regions, or scale the picture down"
+    if pixels > MAX_PIXEL_GRAPH:
+        raise InputError(
+            f"{pixels:,} pixels is past the pixel graph's limit of {MAX_PIXEL_GRAPH:,}; {remedy}"
+        )
+    if pixels * classes > MAX_PIXEL_SCORES:
+        raise InputError(
+            f"{pixels:,} pixels times {classes:,} classes is past the pixel graph's limit of "
+            f"{MAX_PIXEL_SCORES:,}; {remedy}"
         )
 
 

@@ -4,20 +4,20 @@ import numpy as np
 
 from segprop.graph import Graph
 from segprop.methods.base import Method
-from segprop.solver.linear import Solution, Solver
+from segprop.solver.linear import GENERAL, Solution, Solver, Strategy
 
 
 class Propagator:
     """The limit of F ← αPF + (1−α)Y, with the `held` nodes kept at Y."""
 
-    def __init__(self, graph: Graph, method: Method, held: np.ndarray) -> None:
+    def __init__(self, graph: Graph, method: Method, held: np.ndarray, strategy: Strategy = GENERAL) -> None:
         free = np.flatnonzero(~held)
         # Leaves come last, and a slice is much cheaper than a list of places.
         self._free = free if held[: len(free)].any() else np.s_[: len(free)]
         self._held = held[:, None]
         self._source = 1 - method.alpha
         self._rows = method.matrix(graph)[self._free]
-        self._solver = Solver(self._rows[:, self._free], method.symmetric)
+        self._solver = Solver(self._rows[:, self._free], method.symmetric, strategy)
 
     def __call__(self, seeds: np.ndarray) -> Solution:
         scores = seeds * self._held

@@ -1,7 +1,9 @@
 """Solve A F = B until the labels are settled, not merely until the residual is small."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +16,21 @@ DIRECT_SIZE = 2000  # up to here, one factorisation is cheaper than a hierarchy
 TOLERANCE = 2e-4  # of each node's own total score
 RANGE = 1e-6  # nodes that score less than this share of the best are left to another round
 MAX_ITERATIONS = 300
+
+
+class Inverse(Protocol):
+    def solve(self, residual: np.ndarray, /) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """How a system too large to factorise is solved."""
+
+    preconditioner: Callable[[sparse.csr_array], Inverse] = Multigrid
+    tolerance: float = TOLERANCE
+
+
+GENERAL = Strategy()
 
 
 @dataclass(frozen=True)
@@ -37,10 +54,14 @@ class Solution:
 class Solver:
     """Set up once for a matrix, then solve for any right-hand sides."""
 
-    def __init__(self, matrix: sparse.csr_array, symmetric: bool = True) -> None:
+    def __init__(
+        self, matrix: sparse.csr_array, symmetric: bool = True, strategy: Strategy = GENERAL
+    ) -> None:
         self._matrix = matrix
         self._symmetric = symmetric
-        self._inverse = factorise(matrix) if matrix.shape[0] <= DIRECT_SIZE else Multigrid(matrix)
+        self._strategy = strategy
+        self._direct = matrix.shape[0] <= DIRECT_SIZE
+        self._inverse = factorise(matrix) if self._direct else strategy.preconditioner(matrix)
 
     def solve(self, rhs: np.ndarray, guess: np.ndarray | None = None) -> Solution:
         """Scores fall exponentially away from the labels, far below any tolerance. So each round keeps
@@ -51,7 +72,7 @@ class Solver:
         while part.max(initial=0) > np.finfo(float).tiny:
             found = solver._one_round(part, guess)
             scores[faint], iterations = found.scores, iterations + found.iterations
-            if not found.converged or not isinstance(solver._inverse, Multigrid):
+            if not found.converged or solver._direct:
                 return Solution(scores, found.converged, iterations)
             totals = row_sums(found.scores)
             faint = faint[totals < RANGE * totals.max()]
@@ -60,11 +81,11 @@ class Solver:
             scores[faint] = 0
             rows = self._matrix[faint]
             part, guess = rhs[faint] - rows @ scores, None
-            solver = Solver(rows[:, faint], self._symmetric)
+            solver = Solver(rows[:, faint], self._symmetric, self._strategy)
         return Solution(scores, True, iterations)
 
     def _one_round(self, rhs: np.ndarray, guess: np.ndarray | None) -> Solution:
-        if not isinstance(self._inverse, Multigrid):
+        if self._direct:
             scores = self._inverse.solve(rhs)
             return Solution(scores, bool(np.isfinite(scores).all()), 1)
         scale = rhs.max()
@@ -73,6 +94,7 @@ class Solver:
         errors = krylov(self._matrix, self._inverse.solve, rhs / scale, scores)
         for iterations, error in enumerate(islice(errors, MAX_ITERATIONS)):
             totals = row_sums(scores)
-            if (row_sums(abs(error)) <= TOLERANCE * np.maximum(totals, RANGE * totals.max())).all():
+            allowed = self._strategy.tolerance * np.maximum(totals, RANGE * totals.max())
+            if (row_sums(abs(error)) <= allowed).all():
                 return Solution(scores * scale, True, iterations)
         return Solution(scores * scale, False, MAX_ITERATIONS)

@@ -37,11 +37,11 @@ class Multigrid:
             prolong = standard_aggregation(symmetric_strength_of_connection(matrix, 0.1))[0].astype(float)
             restrict = prolong.T.tocsr()
             if prolong.nnz:
-                self._levels = [(matrix, _jacobi(matrix), restrict, prolong)]
-                self._solve_coarsest = _jacobi(restrict @ matrix @ prolong).dot
+                self._levels = [(matrix, jacobi(matrix), restrict, prolong)]
+                self._solve_coarsest = jacobi(restrict @ matrix @ prolong).dot
                 return
         # Ruge-Stüben takes the smoothest error to be constant, so the matrix is scaled until it is.
-        scale = diagonal_matrix(_smoothest(matrix))
+        scale = diagonal_matrix(smoothest(matrix))
         *levels, coarsest = ruge_stuben_solver(
             scale @ matrix @ scale,
             interpolation="direct",
@@ -49,7 +49,7 @@ class Multigrid:
             postsmoother=None,
             max_coarse=COARSEST,
         ).levels
-        self._levels = [(level.A, _jacobi(level.A), level.R, level.P) for level in levels]
+        self._levels = [(level.A, jacobi(level.A), level.R, level.P) for level in levels]
         self._solve_coarsest = factorise(coarsest.A).solve
         self._scale = scale
 
@@ -68,7 +68,7 @@ class Multigrid:
         return error
 
 
-def _smoothest(matrix: sparse.csr_array) -> np.ndarray:
+def smoothest(matrix: sparse.csr_array) -> np.ndarray:
     """What smoothing leaves of a constant error. For Label Spreading it follows the root of the degree."""
     error, step = np.ones(matrix.shape[0]), 0.8 / matrix.diagonal()
     for _ in range(SWEEPS):
@@ -76,7 +76,7 @@ def _smoothest(matrix: sparse.csr_array) -> np.ndarray:
     return (error / error.max()).clip(0.1)
 
 
-def _jacobi(matrix: sparse.csr_array) -> sparse.csr_array:
+def jacobi(matrix: sparse.csr_array) -> sparse.csr_array:
     """Damped by each row's absolute sum, which keeps the cycle positive definite on any graph."""
     diagonal = matrix.diagonal()
     scale = abs(diagonal) ** -0.5

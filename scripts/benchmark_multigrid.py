@@ -1,0 +1,71 @@
+"""What multigrid buys on the pixel graph: iterations and time against diagonal preconditioning.
+
+Both solve EFTP's system for the coffee sample, resized and with grain added, to the same stopping rule.
+"""
+
+import argparse
+from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+from common import ROOT, markdown, timed
+from PIL import Image
+
+from segprop.evidence.strokes import from_strokes
+from segprop.features.grid import Grid
+from segprop.features.transform import Features
+from segprop.methods import EFTP
+from segprop.methods.run import Propagator
+from segprop.segmentation.pixels import STRATEGY, PixelEngine
+from segprop.solver import linear
+
+SIDES = 320, 640, 1280
+GRAIN = 3
+HEADER = (
+    "Megapixels",
+    "Graph, s",
+    "Multigrid: iterations",
+    "s",
+    "Diagonal: iterations",
+    "s",
+    "Speed-up",
+    "Same label",
+)
+
+
+class Diagonal:
+    def __init__(self, matrix):
+        self._inverse = 1 / matrix.diagonal()[:, None]
+
+    def solve(self, residual):
+        return self._inverse * residual
+
+
+def sample(side):
+    photo = Image.open(ROOT / "images/coffee.jpg").resize((side, side), Image.Resampling.BICUBIC)
+    strokes = Image.open(ROOT / "scribbles/coffee.png").resize((side, side), Image.Resampling.NEAREST)
+    grain = np.random.default_rng(0).normal(0, GRAIN, (side, side, 3))
+    return (photo + grain).clip(0, 255).astype(np.uint8), from_strokes(np.asarray(strokes))
+
+
+def compare(side):
+    (photo, evidence), shape = sample(side), (side, side)
+    building, engine = timed(lambda: PixelEngine(Features.of(photo, Grid.whole(shape, (1, 1)))))
+
+    def solve(strategy):
+        found = Propagator(engine.graph, EFTP(), evidence.held(shape), strategy)(evidence.seeds(shape))
+        assert found.converged
+        return found
+
+    quick, multigrid = timed(lambda: solve(STRATEGY))
+    with patch.object(linear, "MAX_ITERATIONS", 100_000):
+        slow, diagonal = timed(lambda: solve(replace(STRATEGY, preconditioner=Diagonal)))
+    same = np.mean(multigrid.scores.argmax(axis=1) == diagonal.scores.argmax(axis=1))
+    costs = multigrid.iterations, quick, diagonal.iterations, slow
+    return f"{side**2 / 1e6:.1f}", building, *costs, f"{slow / quick:.1f}×", f"{same:.2%}"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sides", nargs="*", type=int, default=SIDES, help="of the square pictures, in pixels")
+    print(markdown(HEADER, map(compare, parser.parse_args().sides)))

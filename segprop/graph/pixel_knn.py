@@ -1,0 +1,139 @@
+"""One graph of all pixels: edges between adjacent ones, and kNN edges in look and position.
+
+Searching among all pixels is slow, and finds only those next door. So the search runs through
+representatives on a lattice: each pixel is tied to the nearest of those around it, and each
+representative to its k nearest in the whole picture.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from segprop.arrays.lattice import neighbours as adjacent
+from segprop.graph import Graph
+
+NEIGHBOURS = 6
+POSITION = 50.0  # the picture's side, in the units of the looks
+
+STRIDE = 6  # reference pixels between representatives
+SLACK = 0.5  # the search may return a neighbour this much farther than the true one
+
+EDGE_FALL = 3.0  # an edge of strength e has the weight exp(−EDGE_FALL e),
+SEEPAGE, SEEPAGE_FALL = 1e-4, 0.25  # and a slower tail, so that texture does not cut pixels off
+FAR_WEIGHT, FAR_FALL = 0.15, 1.0  # between representatives; distances count in units of the mean
+FAR_DEGREE = 0.6  # the most that the far edges of one representative weigh together
+NEAR_WEIGHT, NEAR_FALL = 0.07, 2.0  # shared by the pixels around a representative
+STIFFEST = 0.3  # EFTP and FLAP leak in proportion to the largest degree, so no edge may be much stronger
+SEVERED = 1e-3  # of a pixel's strongest edge: LNP, which reads no weights, must not see a weaker one
+WEAKEST = 1e-100  # its square must not underflow
+
+Edges = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Where each starts, where it ends, and its weight."""
+
+
+def pixel_knn_graph(
+    looks: np.ndarray,
+    edges: Sequence[np.ndarray],
+    scale: np.ndarray,
+    neighbours: int = NEIGHBOURS,
+    position: float = POSITION,
+) -> Graph:
+    """Nodes are the pixels in C order.
+
+    Args:
+        looks: What each pixel looks like, channels first.
+        edges: For each axis, the strength of the edge between every pixel and the next.
+        scale: Pixels per reference pixel along each axis.
+        neighbours: The k of the search.
+        position: What the picture's side counts for in the search, in the units of `looks`.
+    """
+    shape = looks.shape[1:]
+    nodes = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
+    channels = np.concatenate([looks, _positions(shape, scale, position)])
+    points = channels.reshape(len(channels), -1).T
+    lattice = [_spread(side, STRIDE * each) for side, each in zip(shape, scale, strict=True)]
+    representatives = nodes[np.ix_(*lattice)].ravel()
+
+    seekers, found, distances = _nearest_anywhere(points, representatives, neighbours)
+    unit = float(distances.sum()) / max(len(distances), 1) + 1
+    far = _without_hubs(seekers, found, FAR_WEIGHT * _falling(FAR_FALL * distances / unit))
+    seekers, found, distances = _nearest_around(channels, nodes, lattice)
+    share = len(representatives) / nodes.size
+    near = seekers, found, NEAR_WEIGHT * share * _falling(NEAR_FALL * distances / unit)
+
+    beside, sought = (
+        _matrix(list(_adjacent(nodes, edges, scale)), nodes.size),
+        _matrix([far, near], nodes.size),
+    )
+    nearest = beside + beside.T + sought
+    return Graph(nearest + sought.T, points, _without_severed(nearest))
+
+
+def _positions(shape: tuple[int, ...], scale: np.ndarray, position: float) -> np.ndarray:
+    side = np.sqrt(np.mean((shape / scale) ** 2))
+    steps = (position / (side * scale)).astype(np.float32)
+    return np.indices(shape, np.float32) * steps.reshape(-1, *[1] * len(shape))
+
+
+def _spread(side: int, stride: float) -> np.ndarray:
+    """Evenly spaced places along one axis."""
+    count = min(side, math.ceil(side / stride))
+    return ((np.arange(count) + 0.5) * side / count).astype(int)
+
+
+def _nearest_anywhere(points: np.ndarray, among: np.ndarray, count: int) -> Edges:
+    """Each of `among`, its nearest others, and their distances."""
+    ranks = np.arange(1, min(count + 1, len(among)) + 1)
+    distances, found = KDTree(points[among]).query(points[among], ranks, eps=SLACK)
+    seekers, found = among.repeat(len(ranks)), among[found.ravel()]
+    others = seekers != found
+    return seekers[others], found[others], distances.ravel()[others]
+
+
+def _without_hubs(seekers: np.ndarray, found: np.ndarray, weights: np.ndarray) -> Edges:
+    degrees = np.bincount(np.r_[seekers, found], np.r_[weights, weights])
+    return seekers, found, weights / np.maximum(np.maximum(degrees[seekers], degrees[found]) / FAR_DEGREE, 1)
+
+
+def _nearest_around(channels: np.ndarray, nodes: np.ndarray, lattice: list[np.ndarray]) -> Edges:
+    """Each pixel, the nearest of the representatives at the corners of its cell, and their distance."""
+    sides = []
+    for side, places in zip(nodes.shape, lattice, strict=True):
+        after = np.searchsorted(places, np.arange(side))
+        sides.append([places.take(after - 1, mode="clip"), places.take(after, mode="clip")])
+    found, least = nodes, np.full(nodes.shape, np.inf, np.float32)
+    for corner in product(*sides):
+        candidates = nodes[np.ix_(*corner)]
+        offsets = channels.reshape(len(channels), -1).take(candidates, axis=1) - channels
+        squares = np.einsum("c...,c...->...", offsets, offsets)
+        found, least = np.where(squares < least, candidates, found), np.minimum(squares, least)
+    others = found != nodes
+    return nodes[others], found[others], np.sqrt(least[others])
+
+
+def _adjacent(nodes: np.ndarray, edges: Sequence[np.ndarray], scale: np.ndarray) -> Iterator[Edges]:
+    for axis, strengths in enumerate(edges):
+        here, there = adjacent(axis)
+        stiffness = (scale[axis] / scale.max()) ** 2  # pixels that lie farther apart are tied more loosely
+        weights = _falling(EDGE_FALL * strengths) + SEEPAGE * _falling(SEEPAGE_FALL * strengths)
+        yield nodes[here].ravel(), nodes[there].ravel(), stiffness * weights.ravel().clip(max=STIFFEST)
+
+
+def _without_severed(links: sparse.csr_array) -> sparse.csr_array:
+    strongest = links.max(axis=1).toarray().repeat(np.diff(links.indptr))
+    links.data[links.data < SEVERED * strongest] = 0
+    links.eliminate_zeros()
+    return links
+
+
+def _falling(exponents: np.ndarray) -> np.ndarray:
+    return np.maximum(np.exp(-exponents, dtype=float), WEAKEST)
+
+
+def _matrix(parts: list[Edges], size: int) -> sparse.csr_array:
+    starts, ends, weights = (np.concatenate(each) for each in zip(*parts, strict=True))
+    return sparse.csr_array((weights, (starts, ends)), shape=(size, size))
