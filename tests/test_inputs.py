@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,6 +16,7 @@ from sklearn.metrics import rand_score
 
 from segprop.errors import InputError
 from segprop.files.photos import Photo, read_photo
+from segprop.files.pillow import with_picture
 from segprop.files.scribbles import read_scribbles
 
 PHOTO, STROKES, TRUTH = shapes()
@@ -175,6 +178,22 @@ def test_threads_read_past_pillows_limit_and_leave_it_as_it_was(tmp_path, monkey
     with pytest.raises(InputError):
         read_photo(path)
     assert Image.MAX_IMAGE_PIXELS == 100
+
+
+def test_two_threads_refused_at_once_put_the_limit_back(tmp_path):
+    path, usual = save(tmp_path / "a.png", PHOTO), Image.MAX_IMAGE_PIXELS
+    together, refused = threading.Barrier(2, timeout=10), set()
+
+    def read(picture):
+        if threading.get_ident() not in refused:
+            refused.add(threading.get_ident())
+            together.wait()
+            raise Image.DecompressionBombError
+        time.sleep(0.05)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(with_picture, [path] * 2, [read] * 2))
+    assert usual == Image.MAX_IMAGE_PIXELS
 
 
 def test_the_shared_examples(run, data):
