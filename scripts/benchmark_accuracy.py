@@ -4,6 +4,7 @@ It takes hours on two cores, nearly all of it in the peers, whose scores are kep
 """
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
@@ -16,15 +17,20 @@ from segprop import Segmenter
 from segprop.segmentation.weights import COLOUR
 
 SETS = ("bsds-val", "objects", "scenes")
-FEATURES = ("colour", "dinov2")
+OURS = {"colour": {}, "dinov2": {"features": "dinov2"}, "pixels": {"graph": "pixels"}}
 PEERS = ("watershed", "random_walker", "grabcut", "sam")
+NO_TEXTURE = {"texture": 0, "near_texture": 0}
 ABLATIONS = {
-    "nothing else": {},
-    "kNN edges": {"knn.weight": 0},
-    "texture": {name: 0 for name in COLOUR if "texture" in name or name.endswith(("near", "busyness"))},
-    "the likeness prior": {"prior.likeness": 0},
-    "the nearness prior": {"prior.nearness": 0},
-    "the surrounds prior": {"prior.surrounds": 0},
+    "nothing else": COLOUR,
+    "kNN edges": replace(COLOUR, knn_weight=0),
+    "texture": replace(
+        COLOUR,
+        border=replace(COLOUR.border, far_texture=0, busyness=0, **NO_TEXTURE),
+        look=replace(COLOUR.look, **NO_TEXTURE),
+    ),
+} | {
+    f"the {name} prior": replace(COLOUR, votes=replace(COLOUR.votes, **{name: 0}))
+    for name in ("likeness", "nearness", "surrounds")
 }
 
 
@@ -43,15 +49,15 @@ def groups():
     }
 
 
-def ours(features):
+def ours(name):
     """By photo: the score, and on objects the strokes that the simulated user adds."""
     scores, efforts = {}, []
-    for name in SETS:
-        for photo in photos_of(name):
+    for set_name in SETS:
+        for photo in photos_of(set_name):
             image, marks, truth = load_case(photo)
-            segment = partial(labels_of, Segmenter(image, features=features))
+            segment = partial(labels_of, Segmenter(image, **OURS[name]))
             scores[photo] = headline(photo, segment(marks), marks, truth)
-            if name == "objects":
+            if set_name == "objects":
                 efforts.append(strokes_needed(segment, marks, truth))
     return scores, efforts
 
@@ -72,7 +78,7 @@ def theirs(peer):
 
 
 def compare(contenders):
-    results = {name: ours(name) if name in FEATURES else theirs(name) for name in contenders}
+    results = {name: ours(name) if name in OURS else theirs(name) for name in contenders}
     rows = [
         [name, *(np.mean([scores[p] for p in own]) if own[0] in scores else "" for own in groups().values())]
         for name, (scores, _) in results.items()
@@ -94,21 +100,21 @@ def count_strokes(marks):
 def ablate():
     """Each row lacks one cue and the solve among pixels. The other weights are not fitted again."""
 
-    def score(photo, left_out):
+    def score(photo, weights):
         image, marks, truth = load_case(photo)
-        with patch.dict(COLOUR, left_out):
+        with patch("segprop.segmentation.superpixels.COLOUR", weights):
             return headline(photo, Segmenter(image).preview(marks).labels, marks, truth)
 
     rows = [
-        [title, *(np.mean([score(photo, left_out) for photo in held_out(name)]) for name in SETS)]
-        for title, left_out in ABLATIONS.items()
+        [title, *(np.mean([score(photo, weights) for photo in held_out(name)]) for name in SETS)]
+        for title, weights in ABLATIONS.items()
     ]
     print(markdown(["Without the pixel solve, and without", *SETS], rows))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=FEATURES + PEERS, default=FEATURES + PEERS)
+    parser.add_argument("--only", nargs="+", choices=[*OURS, *PEERS], default=[*OURS, *PEERS])
     parser.add_argument("--ablation", action="store_true", help="print the ablation instead")
     options = parser.parse_args()
     ablate() if options.ablation else compare(options.only)

@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,8 @@ from scenes import load, save, shapes
 
 import segprop
 from segprop.features.backbone import load_model
+from segprop.features.transform import FeatureTransform
+from segprop.segmentation.weights import COLOUR
 
 
 @pytest.fixture(scope="module")
@@ -80,15 +83,20 @@ def test_dinov2_beats_colour_on_hard_photos(model, data):
     assert np.mean(gains) > 0.03
 
 
-@pytest.mark.parametrize("learnt", [False, True])
-def test_the_model_that_is_fitted_is_the_model_that_runs(coffee, learnt):
-    torch = pytest.importorskip("torch")
+def test_fitting_the_weights_raises_the_real_score(coffee):
     import fit_weights
 
-    photo, strokes = coffee
-    features = np.sin(photo[::8, ::8] / 30) if learnt else None
-    example = fit_weights.Example(photo, strokes, strokes, features)
-    with torch.no_grad():
-        twin = fit_weights.twin(example, fit_weights.LEARNT if learnt else fit_weights.COLOUR).numpy()
-    real = segprop.Segmenter(photo, features=features if learnt else "colour").preview(strokes).probabilities
-    assert abs(twin[example.cues.regions.index] - real)[strokes == 0].max() < 0.01
+    example = fit_weights.Example("scenes", coffee[0][::3, ::3], coffee[1][::3, ::3], segprop.segment(*coffee).labels[::3, ::3])
+    poor = replace(COLOUR, votes=replace(COLOUR.votes, likeness=0.1), knn_weight=3.0)
+    assert example.score(fit_weights.fit([[example]] * 3, poor, 3)) > example.score(poor) + 0.005
+
+
+@pytest.mark.parametrize("channels", [1, 3, 6])
+def test_a_saved_transform_gives_a_crop_the_colours_of_the_whole(channels, tmp_path):
+    image, scale = np.random.default_rng(0).normal(size=(60, 80, channels)), np.ones(2)
+    image[:, 40:] += 2
+    transform, colours = FeatureTransform.fit_apply(image, scale)
+    np.savez(tmp_path / "transform.npz", **transform.to_arrays())
+    with np.load(tmp_path / "transform.npz") as arrays:
+        crop = FeatureTransform.from_arrays(arrays)(image[:, :40], scale)
+    np.testing.assert_allclose(crop[..., :25], colours[..., :25], atol=1e-3)

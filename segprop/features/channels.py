@@ -51,7 +51,7 @@ class ColourSpace:
             values = _apply(self.rotation, values)
         else:
             values = _lab(values) if len(values) == 3 else 16 + 100 * values
-        return values.reshape(-1, *pixels.shape[:-1])
+        return values.reshape(len(values), *pixels.shape[:-1])
 
 
 def emphasise_chroma(colours: np.ndarray) -> np.ndarray:

@@ -13,6 +13,8 @@ from segprop.features.superpixels import Superpixels
 DARK = 10  # added to the lightness that hue is relative to, since dark colours have no reliable hue
 OUTLINE_WEIGHT = 0.02  # in a superpixel's texture, or every outline would pass for texture
 CHROMA_TEXTURE_GAIN = 3
+EVEN = 0.1  # a pixel's own slope, as a share of the blurred one, below which it lies in a flat area
+THROUGHOUT = 0.7  # of a superpixel
 SMOOTH = 0.3  # a slope that is as good as no texture
 EASY_STEP = 0.3  # of the mean step; texture spreads freely across borders below it
 LAZINESS = 0.3  # how much of its own texture a superpixel keeps in each step of spreading
@@ -73,15 +75,17 @@ def _texture(superpixels: Superpixels, slopes: Slopes) -> tuple[np.ndarray, np.n
     """The logarithms of several slopes inside each superpixel, and its mean gradient."""
     inside = np.ones(slopes.gradient.shape, np.float32)
     inside.ravel()[superpixels.borders.pixels] = OUTLINE_WEIGHT
+    area = superpixels.sum(inside)
     energies = [
         *slopes.fine_lightness,
         slopes.lightness,
         CHROMA_TEXTURE_GAIN * slopes.chroma,
         slopes.gradient,
     ]
-    *textures, busyness = np.array([superpixels.sum(inside * each) for each in energies]) / superpixels.sum(
-        inside
-    )
+    means = np.array([superpixels.sum(inside * each) for each in energies]) / area
+    # Beside a sharp edge, a flat superpixel has slopes that are not its own. Texture varies throughout.
+    varying = superpixels.sum(inside * (slopes.fine_gradient > EVEN * slopes.gradient)) / area
+    *textures, busyness = means * np.minimum(varying / THROUGHOUT, 1) ** 2
     return np.log(np.transpose(textures) + SMOOTH), busyness
 
 

@@ -110,11 +110,10 @@ class Band:
         for axis in range(len(self.where)):
             for step in (1, -1):
                 nodes = np.flatnonzero(self._beside(axis, step) == SETTLED)
-                if nodes.size:
-                    there = self.where[:, nodes]
-                    there[axis] += step
-                    colours = self._colours[:, nodes], self._level.colours_at(there)
-                    yield Ties(nodes, rows[tuple(there)], self._level.affinity(axis, *colours))
+                there = self.where[:, nodes]
+                there[axis] += step
+                colours = self._colours[:, nodes], self._level.colours_at(there)
+                yield Ties(nodes, rows[tuple(there)], self._level.affinity(axis, *colours))
 
     def _cells_around(self) -> tuple[np.ndarray, np.ndarray]:
         """The 3×3 (or 3×3×3) representatives around each pixel, and their squared distances in strides."""

@@ -6,6 +6,7 @@ from segprop.features.backbone import COLOUR_ONLY, load_model
 from segprop.files.photos import Photo
 from segprop.methods import EFTP
 from segprop.methods.base import Method
+from segprop.segmentation.engines import GraphChoice
 from segprop.segmentation.segmenter import Segmenter
 
 
@@ -24,6 +25,7 @@ class Settings:
     """The weight of position. Here and for `neighbours`, None is the graph's default."""
 
     def __post_init__(self) -> None:
+        GraphChoice(self.graph, self.neighbours, self.position)
         if self.features != COLOUR_ONLY:
             load_model(self.features)  # so that a wrong name is said once, and not for every photo
 

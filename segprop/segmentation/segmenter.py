@@ -4,7 +4,6 @@ import math
 import os
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,11 +18,11 @@ from segprop.features.transform import Features
 from segprop.limits import MAX_EXACT_PIXELS
 from segprop.methods import make_method
 from segprop.methods.base import Method
+from segprop.segmentation.engines import GraphChoice
 from segprop.segmentation.layout import ChannelAxis, channels_last, check_spacing
 from segprop.segmentation.probabilities import EnlargedMap, ProbabilityMap
 from segprop.segmentation.refine import Progress
 from segprop.segmentation.result import Result
-from segprop.segmentation.superpixels import SuperpixelEngine
 
 FeatureChoice = str | os.PathLike[str] | np.ndarray
 
@@ -42,7 +41,7 @@ class Segmenter:
         graph: "regions" solves among superpixels and then along the outlines. "pixels" makes every
             pixel a node of one kNN graph.
         neighbours: The k of the graph's kNN edges.
-        position: How much position counts beside colour in the search for them.
+        position: What the picture's side counts for in the search for them, in units of lightness.
     """
 
     def __init__(
@@ -60,18 +59,9 @@ class Segmenter:
         self._method = make_method(method)
         pixels = channels_last(np.asarray(image), channel_axis)
         self._shape = pixels.shape[:-1]
-        steps = check_spacing(spacing, len(self._shape))
-        grid = Grid.fit(self._shape, steps)
-        learnt = _learnt(features, pixels, grid)
-        if graph == "pixels":
-            from segprop.segmentation.pixels import PixelEngine
-
-            self._engine: Any = PixelEngine(
-                Features.of(pixels, Grid.whole(self._shape, steps), learnt), neighbours, position
-            )
-        else:
-            self._engine = SuperpixelEngine(Features.of(pixels, grid, learnt), neighbours, position)
-        self._graph = graph
+        choice, steps = GraphChoice(graph, neighbours, position), check_spacing(spacing, len(self._shape))
+        grid = choice.grid(self._shape, steps)
+        self._engine = choice.engine(Features.of(pixels, grid, _learnt(features, pixels, grid)))
 
     def segment(
         self,
@@ -94,8 +84,6 @@ class Segmenter:
                 f"an exact solve is limited to {MAX_EXACT_PIXELS:,} pixels; leave that option out"
             )
         evidence, method = self._read(scribbles), make_method(method or self._method)
-        if self._graph == "pixels":
-            return _result(self._engine.solve(evidence, method), evidence)
         return _result(self._engine.solve(evidence, method, exact, progress), evidence)
 
     def preview(self, scribbles: ArrayLike, method: str | Method | None = None) -> Result:

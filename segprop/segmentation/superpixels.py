@@ -52,7 +52,7 @@ def cues_of(features: Features) -> Cues:
 
 def _weights(features: Features, neighbours: int | None, position: float | None) -> Weights:
     weights = COLOUR if features.learnt is None else LEARNT
-    knn_position = weights.knn_position * (1 if position is None else position)
+    knn_position = weights.knn_position if position is None else position * weights.look.lightness
     return replace(weights, neighbours=neighbours or weights.neighbours, knn_position=knn_position)
 
 

@@ -1,0 +1,59 @@
+"""The graphs that a picture can be solved on."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Protocol
+
+from segprop.errors import InputError
+from segprop.evidence import Evidence
+from segprop.features.grid import Grid
+from segprop.features.transform import Features
+from segprop.limits import MAX_NEIGHBOURS, check_pixel_graph
+from segprop.methods.base import Method
+from segprop.segmentation.pixels import PixelEngine
+from segprop.segmentation.probabilities import EnlargedMap, ProbabilityMap
+from segprop.segmentation.refine import Progress
+from segprop.segmentation.superpixels import SuperpixelEngine
+
+MAX_POSITION = 1e6
+
+
+class Engine(Protocol):
+    """One picture's graph, built once for any evidence."""
+
+    def solve(
+        self, evidence: Evidence, method: Method, exact: bool = False, progress: Progress | None = None
+    ) -> ProbabilityMap: ...
+
+    def preview(self, evidence: Evidence, method: Method) -> ProbabilityMap | EnlargedMap: ...
+
+
+@dataclass(frozen=True)
+class GraphChoice:
+    name: str = "regions"
+    neighbours: int | None = None
+    position: float | None = None
+    """What the picture's side counts for, in units of lightness. None, as for k, is the graph's own."""
+
+    def __post_init__(self) -> None:
+        neighbours, position = self.neighbours, self.position
+        if self.name not in ("regions", "pixels"):
+            raise InputError(f"there is no graph {self.name!r}; choose regions or pixels")
+        if neighbours is not None and not (
+            isinstance(neighbours, Integral) and 1 <= neighbours <= MAX_NEIGHBOURS
+        ):
+            raise InputError(
+                f"neighbours is {neighbours!r}; choose a whole number from 1 to {MAX_NEIGHBOURS}"
+            )
+        if position is not None and not (isinstance(position, Real) and 0 <= position <= MAX_POSITION):
+            raise InputError(f"position is {position!r}; choose a number from 0 to {MAX_POSITION:,.0f}")
+
+    def grid(self, shape: tuple[int, ...], spacing: tuple[float, ...]) -> Grid:
+        if self.name == "regions":
+            return Grid.fit(shape, spacing)
+        check_pixel_graph(shape)
+        return Grid.whole(shape, spacing)
+
+    def engine(self, features: Features) -> Engine:
+        build = SuperpixelEngine if self.name == "regions" else PixelEngine
+        return build(features, self.neighbours, self.position)

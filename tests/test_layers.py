@@ -1,0 +1,45 @@
+"""Imports flow one way."""
+
+import ast
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import pytest
+
+import segprop
+
+PACKAGE = Path(segprop.__file__).parent
+BASE = {"errors", "limits", "palette", "arrays"}
+ENGINE = {"features", "evidence", "graph", "solver", "methods", "segmentation"}
+OUTPUT = {"files", "pictures", "scores"}
+# What each part may import, besides the base.
+ALLOWED = {name: set() for name in BASE | OUTPUT | {"features", "evidence", "graph", "solver"}} | {
+    "methods": {"graph", "solver"},
+    "estimators": {"graph", "solver", "methods"},
+    "segmentation": ENGINE,
+    "jobs": ENGINE | OUTPUT,
+    "evaluation": ENGINE | OUTPUT | {"jobs"},
+    "paint": ENGINE | OUTPUT | {"jobs"},
+    "commands": ENGINE | OUTPUT | {"jobs", "evaluation", "paint"},
+}
+PARTS = {path.stem for path in PACKAGE.iterdir() if path.name[0] not in "_." and path.suffix in ("", ".py")}
+
+
+def imports_of(part):
+    """The other parts that one imports, inside functions too."""
+    names = []
+    for path in [*PACKAGE.glob(f"{part}.py"), *(PACKAGE / part).rglob("*.py")]:
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not getattr(node, "level", 0), f"{path} has a relative import"
+                names += [f"{getattr(node, 'module', '')}.{alias.name}".strip(".") for alias in node.names]
+    return {name.split(".")[1] for name in names if name.startswith("segprop.")} & PARTS - {part}
+
+
+@pytest.mark.parametrize("part", sorted(PARTS))
+def test_each_part_imports_only_what_lies_below_it(part):
+    assert imports_of(part) - BASE - ALLOWED[part] == set()
+
+
+def test_there_is_no_cycle():
+    assert set(TopologicalSorter({part: imports_of(part) for part in PARTS}).static_order()) == PARTS
