@@ -14,13 +14,16 @@ DARK = 10  # added to the lightness that hue is relative to, since dark colours 
 OUTLINE_WEIGHT = 0.02  # in a superpixel's texture, or every outline would pass for texture
 CHROMA_TEXTURE_GAIN = 3
 EVEN = 0.1  # a pixel's own slope, as a share of the blurred one, below which it lies in a flat area
-THROUGHOUT = 0.7  # of a superpixel
+IN_PLACES, THROUGHOUT = 0.4, 0.7  # shares of a superpixel
 SMOOTH = 0.3  # a slope that is as good as no texture
 EASY_STEP = 0.3  # of the mean step; texture spreads freely across borders below it
 LAZINESS = 0.3  # how much of its own texture a superpixel keeps in each step of spreading
 NEAR_STEPS, FAR_STEPS = 3, 16
 FAINT = 0.2  # of the mean; contrasts below it are all alike
 NOTHING = 1e-4
+# A plain picture's mean contrasts are next to nothing, and would make any trace look like an edge. So the
+# means are taken to be at least these, which lie just below those of the calmest photos.
+CALMEST = {"lightness": 4, "texture": 0.5, "near_texture": 0.15, "far_texture": 0.07}
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def measure_cues(colours: np.ndarray, scale: np.ndarray) -> Cues:
         frame=_frame(superpixels, faces, lengths),
         looks=looks,
         lengths=_relative(lengths),
-        contrasts={name: contrast(values) for name, values in steps.items()},
+        contrasts={name: contrast(values, CALMEST.get(name, NOTHING)) for name, values in steps.items()},
     )
 
 
@@ -85,7 +88,7 @@ def _texture(superpixels: Superpixels, slopes: Slopes) -> tuple[np.ndarray, np.n
     means = np.array([superpixels.sum(inside * each) for each in energies]) / area
     # Beside a sharp edge, a flat superpixel has slopes that are not its own. Texture varies throughout.
     varying = superpixels.sum(inside * (slopes.fine_gradient > EVEN * slopes.gradient)) / area
-    *textures, busyness = means * np.minimum(varying / THROUGHOUT, 1) ** 2
+    *textures, busyness = means * np.interp(varying, (IN_PLACES, THROUGHOUT), (0, 1))
     return np.log(np.transpose(textures) + SMOOTH), busyness
 
 
@@ -128,9 +131,9 @@ def gaps(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return np.linalg.norm(values[ends[0]] - values[ends[1]], axis=1)
 
 
-def contrast(values: np.ndarray) -> np.ndarray:
-    return np.log(_relative(values) + FAINT)
+def contrast(values: np.ndarray, least_mean: float = NOTHING) -> np.ndarray:
+    return np.log(_relative(values, least_mean) + FAINT)
 
 
-def _relative(values: np.ndarray) -> np.ndarray:
-    return values / (values.sum() / max(len(values), 1) + NOTHING)
+def _relative(values: np.ndarray, least_mean: float = NOTHING) -> np.ndarray:
+    return values / max(values.sum() / max(len(values), 1), least_mean)
