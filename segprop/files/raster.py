@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,11 @@ def read_raster(path: Path) -> Raster:
     with decoding(path):
         if path.suffix.lower() == ".npy":
             return _read_array(path)
-        return _read_tiff(path) if path.suffix.lower() in TIFF_SUFFIXES else with_picture(path, _decode)
+        return (
+            _read_tiff(path)
+            if path.suffix.lower() in TIFF_SUFFIXES
+            else with_picture(path, partial(_decode, path))
+        )
 
 
 @contextmanager
@@ -65,9 +70,9 @@ def decoding(path: Path) -> Iterator[None]:
             raise InputError(f"it cannot be read ({error}); copy or export the file again") from error
 
 
-def _decode(picture: Image.Image) -> Raster:
+def _decode(path: Path, picture: Image.Image) -> Raster:
     check_size(picture.size)
-    lossy = picture.format in ("JPEG", "MPO", "WEBP", "AVIF")
+    lossy = picture.format in ("JPEG", "MPO", "AVIF") or (picture.format == "WEBP" and _is_lossy_webp(path))
     ImageOps.exif_transpose(picture, in_place=True)
     alpha = palette = None
     if picture.has_transparency_data:
@@ -78,6 +83,15 @@ def _decode(picture: Image.Image) -> Raster:
     mode = "L" if picture.mode in ("1", "LA") else "RGB" if len(picture.getbands()) > 1 else picture.mode
     pixels = np.asarray(picture if mode == picture.mode else picture.convert(mode))
     return Raster(pixels, "YXC"[: pixels.ndim], alpha, palette, lossy)
+
+
+def _is_lossy_webp(path: Path) -> bool:
+    """Pillow does not tell, but the name of the chunk with the pixels does."""
+    data, start = path.read_bytes(), 12
+    while (name := data[start : start + 4]) not in (b"VP8 ", b"VP8L", b""):
+        length = int.from_bytes(data[start + 4 : start + 8], "little")
+        start += 8 + length + length % 2
+    return name != b"VP8L"
 
 
 def _read_array(path: Path) -> Raster:
@@ -99,11 +113,11 @@ def _read_tiff(path: Path) -> Raster:
         plain = page.photometric in (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.RGB)
         editorial = not plain or any(page.extrasamples) or page.tags.valueof("Orientation", 1) != 1
         if editorial and page.bitspersample <= 8 and series.axes in ("YX", "YXS"):
-            return with_picture(path, _decode)
+            return with_picture(path, partial(_decode, path))
         depth = (tiff.imagej_metadata or {}).get("spacing")
         across, down = page.get_resolution()
         spacing = (float(depth), 1 / down, 1 / across) if depth else _ome_spacing(tiff.ome_metadata)
-        return Raster(series.asarray(), axes, spacing=spacing)
+        return Raster(series.asarray(), axes, lossy=page.compression == 7, spacing=spacing)
 
 
 def _ome_spacing(metadata: str | None) -> tuple[float, ...] | None:
