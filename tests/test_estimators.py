@@ -140,3 +140,51 @@ def test_spreading_suits_its_reach_to_the_number_of_points(count):
     X, y = datasets.make_moons(count, noise=0.07, random_state=0)
     given = np.where(np.arange(count) < 20, y, -1)
     assert np.mean(LabelSpreading().fit(X, given).transduction_ == y) > 0.99
+
+
+@pytest.mark.parametrize("dtype", ["string", "category", object])
+def test_minus_one_as_text_is_unlabelled(dtype):
+    pandas = pytest.importorskip("pandas")
+    names = np.array(["cat", "dog", "-1"])
+    given = pandas.Series(names[MOON_LABELS], dtype=dtype)
+    model = LabelSpreading().fit(MOONS, given)
+    assert model.classes_.tolist() == ["cat", "dog"]
+    assert np.mean(model.transduction_ == names[MOON_TRUTH]) > 0.98 and model.score(MOONS, given) == 1
+
+
+def test_a_large_constant_column_changes_nothing():
+    X, y = datasets.make_blobs(400, 19, centers=3, random_state=0)
+    stamped = np.c_[X, np.full(len(X), 1.7e9)]
+    model = LabelSpreading().fit(stamped, hide_labels(y, 12, 0))
+    assert (model.transduction_ == y).all() and (model.predict(stamped[:50]) == y[:50]).all()
+
+
+@pytest.mark.parametrize("features", [2, 20])
+def test_a_value_that_overflows_distances_is_refused(features):
+    X = np.tile(MOONS, features // 2)
+    model = EFTP().fit(X, MOON_LABELS)
+    X[5, 0] = np.finfo(float).min
+    for call in (model.predict, lambda X: model.fit(X, MOON_LABELS)):
+        with pytest.raises(InputError, match="missing value"):
+            call(X)
+
+
+@every
+def test_repeated_rows_give_the_result_of_single_ones(make):
+    given = np.r_[MOON_LABELS, np.full(11 * len(MOONS), -1)]
+    repeated = make().fit(np.tile(MOONS, (12, 1)), given).transduction_
+    assert (repeated == np.tile(make().fit(MOONS, MOON_LABELS).transduction_, 12)).all()
+
+
+@every
+def test_copies_of_one_row_vote(make):
+    labels = make().fit(np.ones((5, 2)), [0, 0, 2, -1, -1]).transduction_
+    assert labels.tolist() == [0, 0, 0 if make is LabelSpreading else 2, 0, 0]
+
+
+@pytest.mark.parametrize("options", [{}, {"kernel": "rbf", "gamma": np.float32(30)}])
+def test_a_fitted_model_does_not_follow_the_callers_array(options):
+    X = MOONS.copy()
+    model = LabelSpreading(**options).fit(X, MOON_LABELS)
+    X[:] = 0
+    assert model.score(MOONS, MOON_TRUTH) > 0.95

@@ -3,25 +3,24 @@
 import warnings
 from dataclasses import fields, replace
 from itertools import product
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans
 from sklearn.metrics import accuracy_score
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
 from segprop.errors import ConvergenceWarning, InputError, UnreachedWarning
-from segprop.estimators.kernels import Knn, Precomputed, Rbf, nearby_first
+from segprop.estimators.kernels import Knn, Precomputed, Rbf, check_magnitude
+from segprop.estimators.labels import UNLABELLED, find_labelled, is_unlabelled
+from segprop.estimators.nodes import Nodes
 from segprop.estimators.selection import GRIDS, cross_validate
 from segprop.graph import Graph
 from segprop.methods.base import Method
 from segprop.methods.run import Propagator, iterate
 from segprop.solver.linear import Solution
-
-UNLABELLED = -1
 
 
 class GraphClassifier(ClassifierMixin, BaseEstimator):
@@ -39,20 +38,15 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, accept_sparse=self._sparse, dtype=float, ensure_min_samples=2)
-        labelled = _labelled(y)
-        self.classes_, places = np.unique(y[labelled], return_inverse=True)
+        check_magnitude(X)
+        labelled = find_labelled(y)
+        self.classes_, columns = np.unique(y[labelled], return_inverse=True)
         seeds = np.zeros((len(y), len(self.classes_)))
-        seeds[labelled, places] = 1
+        seeds[labelled, columns] = 1
 
         self._kernel = self._make_kernel()
         nodes, node_seeds = self._representatives(X, seeds, labelled)
-        if self.kernel == "precomputed":
-            points, solution = None, self._solve(self._kernel.graph(nodes), node_seeds)
-        else:
-            points, order = nodes, nearby_first(nodes)
-            solution = self._solve(self._kernel.graph(nodes[order]), node_seeds[order])
-            solution = replace(solution, scores=solution.scores[np.argsort(order)])
-        self._fitted = points, solution.shares, solution.reached
+        solution = self._fit_nodes(nodes, node_seeds)
         self.n_iter_, self.converged_ = max(solution.iterations, 1), solution.converged
         if not solution.converged:
             warnings.warn("the solve did not converge; lower alpha, or raise max_iter", ConvergenceWarning, 2)
@@ -60,7 +54,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         if nodes is not X:
             shares = solution.shares * solution.reached[:, None]  # so that an unreached part stays unreached
             scores = self._kernel.extend(X, nodes, shares, np.ones(len(nodes), bool))
-            scores[labelled] = solution.scores[: len(places)]
+            scores[labelled] = solution.scores[: len(columns)]
             solution = replace(solution, scores=scores)
         self.label_distributions_, self.unreached_ = solution.shares, ~solution.reached
         self.transduction_ = self._labels(solution)
@@ -75,7 +69,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the labelled points, so that a grid search is not scored against -1."""
         predicted, y = self.predict(X), np.ravel(y)
-        known = (y != UNLABELLED) | (UNLABELLED in self.classes_.tolist())
+        known = ~is_unlabelled(y) | is_unlabelled(self.classes_).any()
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         return accuracy_score(np.ones(known.sum(), bool), predicted[known] == y[known], sample_weight=weights)
 
@@ -95,10 +89,10 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
 
     def _make_kernel(self) -> Any:
         check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
-        check_scalar(self.gamma, "gamma", (Integral, float), min_val=0, include_boundaries="neither")
+        check_scalar(self.gamma, "gamma", Real, min_val=0, include_boundaries="neither")
         kernels = {
             "knn": Knn(self.n_neighbors),
-            "rbf": Rbf(self.gamma, self.n_neighbors),
+            "rbf": Rbf(float(self.gamma), self.n_neighbors),
             "precomputed": Precomputed(),
         }
         if self.kernel not in kernels:
@@ -116,6 +110,20 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         )
         centres = means.fit(X[~labelled]).cluster_centers_
         return np.vstack([X[labelled], centres]), np.pad(seeds[labelled], ((0, len(centres)), (0, 0)))
+
+    def _fit_nodes(self, X: Any, seeds: np.ndarray) -> Solution:
+        """Solve, keep what `predict` needs, and return a row of scores per row of `X`."""
+        if self.kernel == "precomputed":
+            solution = self._solve(self._kernel.graph(X), seeds)
+            self._fitted: tuple[Any, np.ndarray, np.ndarray] = None, solution.shares, solution.reached
+            return solution
+        nodes = Nodes.of(X, merge_copies=self.kernel == "knn")
+        solution = self._solve(self._kernel.graph(nodes.points), nodes.pool(seeds))
+        self._fitted = nodes.points, solution.shares, solution.reached
+        scores = solution.scores[nodes.of_rows]
+        if self.method_.clamp:  # copies that disagree each keep their own label
+            scores = np.where(seeds.any(axis=1, keepdims=True), seeds, scores)
+        return replace(solution, scores=scores)
 
     def _solve(self, graph: Graph, seeds: np.ndarray) -> Solution:
         if self.solver not in ("multigrid", "iteration"):
@@ -139,6 +147,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
     def _extend(self, X: Any) -> Solution:
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse=self._sparse, dtype=float, reset=False)
+        check_magnitude(X)
         return Solution(self._kernel.extend(X, *self._fitted), True, 0)
 
     def _labels(self, solution: Solution) -> np.ndarray:
@@ -150,15 +159,3 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             labels = labels.astype(labels.dtype if labels.dtype.kind in "if" else object)
             labels[~solution.reached] = UNLABELLED
         return labels
-
-
-def _labelled(y: np.ndarray) -> np.ndarray:
-    # In an array of strings, NumPy has turned -1 into text.
-    labelled = y != (str(UNLABELLED) if y.dtype.kind == "U" else UNLABELLED)
-    if not labelled.any():
-        raise InputError("every point is unlabelled (-1); label at least one point of each class")
-    check_classification_targets(y[labelled])
-    if not labelled.all() and (y[labelled] == 1).all():
-        warnings.warn("y holds only -1 and 1, so they are taken as two classes", stacklevel=3)
-        return np.ones(len(y), bool)
-    return labelled

@@ -16,12 +16,16 @@ from segprop.graph import Graph
 from segprop.graph.points import from_affinities, knn_graph, knn_weights
 
 MAX_RBF_POINTS = 10_000  # the graph is dense
+MAX_MAGNITUDE = 1e150  # a sum of its squares must not overflow
 TREE_FEATURES = 12  # above this, a tree is slower than comparing all pairs
 
 
-def nearby_first(points: np.ndarray) -> np.ndarray:
-    """An order that keeps neighbours close in memory, which nearly halves the search and the solve."""
-    return KDTree(points[:, :TREE_FEATURES], balanced_tree=False).indices
+def check_magnitude(X: np.ndarray | sparse.sparray) -> None:
+    if (largest := max(X.max(), -X.min())) > MAX_MAGNITUDE:
+        raise InputError(
+            f"X holds a value of size {largest:.3g}, too large to measure distances with; "
+            "if it stands for a missing value, impute it first"
+        )
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Knn:
     count: int
 
     def graph(self, points: np.ndarray) -> Graph:
+        if len(points) == 1:
+            return Graph(sparse.csr_array((1, 1)), points)
         distances, found = self._search(points, points, self.count + 1)
         others = found != np.arange(len(points))[:, None]
         others[others.all(axis=1), -1] = False  # among many copies, a point may not find itself
@@ -45,7 +51,10 @@ class Knn:
         count = min(count, len(points))
         if points.shape[1] <= TREE_FEATURES:
             return KDTree(points, balanced_tree=False).query(queries, range(1, count + 1), workers=-1)
-        return NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points).kneighbors(queries)
+        # Distances come from dot products here, whose digits a large offset would use up.
+        centre = np.median(points, axis=0)
+        search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points - centre)
+        return search.kneighbors(queries - centre)
 
 
 @dataclass(frozen=True)
