@@ -4,6 +4,7 @@ Both solve EFTP's system for the coffee sample, resized and with grain added, to
 """
 
 import argparse
+import time
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -20,7 +21,9 @@ from segprop.segmentation.pixels import STRATEGY, PixelEngine
 from segprop.solver import linear
 
 SIDES = 320, 640, 1280
+PATIENCE = 40  # seconds, after which the diagonal is stopped
 GRAIN = 3
+METHOD = EFTP(alpha=0.99999)
 HEADER = (
     "Megapixels",
     "Graph, s",
@@ -36,8 +39,13 @@ HEADER = (
 class Diagonal:
     def __init__(self, matrix):
         self._inverse = 1 / matrix.diagonal()[:, None]
+        self._deadline = time.perf_counter() + PATIENCE
+        self._calls = 0
 
     def solve(self, residual):
+        if time.perf_counter() > self._deadline:
+            raise TimeoutError(self._calls)
+        self._calls += 1
         return self._inverse * residual
 
 
@@ -53,16 +61,19 @@ def compare(side):
     building, engine = timed(lambda: PixelEngine(Features.of(photo, Grid.whole(shape, (1, 1)))))
 
     def solve(strategy):
-        found = Propagator(engine.graph, EFTP(), evidence.held(shape), strategy)(evidence.seeds(shape))
+        found = Propagator(engine.graph, METHOD, evidence.held(shape), strategy)(evidence.seeds(shape))
         assert found.converged
         return found
 
     quick, multigrid = timed(lambda: solve(STRATEGY))
-    with patch.object(linear, "MAX_ITERATIONS", 100_000):
-        slow, diagonal = timed(lambda: solve(replace(STRATEGY, preconditioner=Diagonal)))
+    ours = f"{side**2 / 1e6:.1f}", building, multigrid.iterations, quick
+    try:
+        with patch.object(linear, "MAX_ITERATIONS", 100_000):
+            slow, diagonal = timed(lambda: solve(replace(STRATEGY, preconditioner=Diagonal)))
+    except TimeoutError as stopped:
+        return *ours, f"> {stopped}", f"> {PATIENCE}", f"> {PATIENCE / quick:.1f}×", ""
     same = np.mean(multigrid.scores.argmax(axis=1) == diagonal.scores.argmax(axis=1))
-    costs = multigrid.iterations, quick, diagonal.iterations, slow
-    return f"{side**2 / 1e6:.1f}", building, *costs, f"{slow / quick:.1f}×", f"{same:.2%}"
+    return *ours, diagonal.iterations, slow, f"{slow / quick:.1f}×", f"{same:.2%}"
 
 
 if __name__ == "__main__":

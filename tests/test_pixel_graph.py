@@ -15,6 +15,8 @@ from segprop.methods import EFTP, METHODS
 from segprop.methods.run import Propagator
 from segprop.segmentation.pixels import STRATEGY, PixelEngine
 
+FAR_REACHING = EFTP(alpha=0.99999)
+
 
 def graph_of(photo, **options):
     return PixelEngine(Features.of(photo, Grid.whole(photo.shape[:2], (1, 1))), **options).graph
@@ -27,7 +29,7 @@ def solve(graph, strokes, method):
 
 
 def mask_of(image, strokes, *method, **options):
-    return segprop.segment(image, strokes, *method, graph="pixels", **options).mask
+    return segprop.segment(image, strokes, *method, graph="pixels", **options).labels
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -45,7 +47,7 @@ def test_iterations_hardly_grow_with_the_picture():
     counts = []
     for side in (200, 600):
         photo, strokes, _ = shapes(side, side)
-        counts.append(solve(graph_of(photo), strokes, EFTP())[0].iterations)
+        counts.append(solve(graph_of(photo), strokes, FAR_REACHING)[0].iterations)
     assert counts[1] <= 1.5 * counts[0]
 
 
@@ -112,7 +114,7 @@ def test_learnt_features_show_what_colour_does_not():
 def test_too_many_pixels_or_classes_are_refused_naming_the_other_graph():
     with pytest.raises(InputError, match="--graph regions"):
         segprop.Segmenter(np.broadcast_to(np.uint8(0), (3000, 3000)), graph="pixels")
-    with pytest.raises(InputError, match="classes.*--graph regions"):
+    with pytest.raises(InputError, match=r"classes.*--graph regions"):
         mask_of(np.zeros((200, 200)), np.arange(200 * 200).reshape(200, 200) % 1000)
 
 
@@ -129,5 +131,5 @@ def test_score_on_benchmark_photos(data):
     scores = []
     for path in sorted((data / "bsds-val/images").iterdir())[::10]:
         photo, strokes, truth = load_case(path)
-        scores.append(headline(path, mask_of(photo, strokes), strokes, truth))
+        scores.append(headline(path, mask_of(photo, strokes, FAR_REACHING), strokes, truth))
     assert np.mean(scores) > 0.74

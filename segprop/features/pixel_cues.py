@@ -17,8 +17,8 @@ BROAD_EDGE = 1.0
 CHROMA_EDGE = 0.5
 TEXTURE_EDGE = 1.0
 LEARNT_EDGE = 2.0
-MASKING = 0.8  # how far busy surroundings weaken an edge
-FLAT_EDGE = 3.0  # the strongest edge between two equal pixels: blur must not widen a clean outline
+MASKING = 0.5  # how far busy surroundings weaken an edge
+FLAT_EDGE = 3.0  # the strongest edge between near-equal pixels: blur must not widen a clean outline
 SHARPEST_PHOTO = 3.0  # a lens lets no step be more times those beside it
 
 # Of a pixel's look, in CIELAB's units.
@@ -47,7 +47,7 @@ def measure_pixel_cues(colours: np.ndarray, scale: np.ndarray, learnt: np.ndarra
     slope = _slope(fine, scale)
     texture = np.log(_average(np.array([_slope(colours[:1], scale), slope]), TEXTURE * scale) + CALM)
 
-    looks = [fine, _average(broad, TEXTURE * scale), TEXTURE_LOOK * texture]
+    looks = [colours, _average(broad, TEXTURE * scale), TEXTURE_LOOK * texture]
     outline = (
         _relative(slope)
         + BROAD_EDGE * _relative(_slope(broad, scale))
@@ -68,6 +68,7 @@ def _between_pixels(outline: np.ndarray, colours: np.ndarray) -> list[np.ndarray
         here, there = neighbours(axis)
         step = _length(np.diff(colours, axis=axis + 1))
         blurred = np.minimum((outline[here] + outline[there]) / 2, FLAT_EDGE * (1 + _relative(step)))
+        blurred[step == 0] = 0
         edges.append(np.maximum(blurred, _sharpness(step, axis) - SHARPEST_PHOTO))
     return edges
 

@@ -19,15 +19,17 @@ from segprop.graph import Graph
 NEIGHBOURS = 6
 POSITION = 50.0  # the picture's side, in the units of the looks
 
-STRIDE = 6  # reference pixels between representatives
-SLACK = 0.5  # the search may return a neighbour this much farther than the true one
+CELL = 36  # pixels per representative, at any size of picture, so that labels reach as far in a large one
+UNLIKE = 20.0  # the largest unit of distance: among few representatives, even the nearest may be unlike
+SLACK = 1.0  # the search may return a neighbour this much farther than the true one
 
 EDGE_FALL = 3.0  # an edge of strength e has the weight exp(−EDGE_FALL e),
 SEEPAGE, SEEPAGE_FALL = 1e-4, 0.25  # and a slower tail, so that texture does not cut pixels off
-FAR_WEIGHT, FAR_FALL = 0.15, 1.0  # between representatives; distances count in units of the mean
-FAR_DEGREE = 0.6  # the most that the far edges of one representative weigh together
+FAR_WEIGHT = 0.15  # between representatives; distances count in units of the mean,
+FAR_CUTOFF = 3.0  # and past this many the weight plunges
+FAR_DEGREE = 0.8  # the most that the far edges of one representative weigh together
 NEAR_WEIGHT, NEAR_FALL = 0.07, 2.0  # shared by the pixels around a representative
-STIFFEST = 0.3  # EFTP and FLAP leak in proportion to the largest degree, so no edge may be much stronger
+STIFFEST = 0.2  # EFTP and FLAP leak in proportion to the largest degree, so no edge may be much stronger
 SEVERED = 1e-3  # of a pixel's strongest edge: LNP, which reads no weights, must not see a weaker one
 WEAKEST = 1e-100  # its square must not underflow
 
@@ -55,12 +57,13 @@ def pixel_knn_graph(
     nodes = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
     channels = np.concatenate([looks, _positions(shape, scale, position)])
     points = channels.reshape(len(channels), -1).T
-    lattice = [_spread(side, STRIDE * each) for side, each in zip(shape, scale, strict=True)]
+    strides = scale * (CELL / scale.prod()) ** (1 / len(shape))
+    lattice = [_spread(side, stride) for side, stride in zip(shape, strides, strict=True)]
     representatives = nodes[np.ix_(*lattice)].ravel()
 
     seekers, found, distances = _nearest_anywhere(points, representatives, neighbours)
-    unit = float(distances.sum()) / max(len(distances), 1) + 1
-    far = _without_hubs(seekers, found, FAR_WEIGHT * _falling(FAR_FALL * distances / unit))
+    unit = min(float(distances.sum()) / max(len(distances), 1) + 1, UNLIKE)
+    far = _without_hubs(seekers, found, FAR_WEIGHT * _likeness(distances / unit))
     seekers, found, distances = _nearest_around(channels, nodes, lattice)
     share = len(representatives) / nodes.size
     near = seekers, found, NEAR_WEIGHT * share * _falling(NEAR_FALL * distances / unit)
@@ -128,6 +131,10 @@ def _without_severed(links: sparse.csr_array) -> sparse.csr_array:
     links.data[links.data < SEVERED * strongest] = 0
     links.eliminate_zeros()
     return links
+
+
+def _likeness(distances: np.ndarray) -> np.ndarray:
+    return _falling(distances + (distances / FAR_CUTOFF) ** 4)
 
 
 def _falling(exponents: np.ndarray) -> np.ndarray:
