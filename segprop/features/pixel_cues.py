@@ -57,6 +57,7 @@ def measure_pixel_cues(colours: np.ndarray, scale: np.ndarray, learnt: np.ndarra
     if learnt is not None:
         components = _stretch(_main_components(learnt, len(scale)), slope.shape)
         looks.append(LEARNT_LOOK * components)
+        colours = np.concatenate([colours, looks[-1]])
         outline += LEARNT_EDGE * _relative(_slope(components, scale))
     outline /= 1 + MASKING * _relative(_average(slope[None], SURROUND * scale)[0])
     return PixelCues(np.concatenate(looks), _between_pixels(_relative(outline), colours))

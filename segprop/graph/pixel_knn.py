@@ -30,7 +30,7 @@ FAR_CUTOFF = 3.0  # and past this many the weight plunges
 FAR_DEGREE = 0.8  # the most that the far edges of one representative weigh together
 NEAR_WEIGHT, NEAR_FALL = 0.07, 2.0  # shared by the pixels around a representative
 STIFFEST = 0.2  # EFTP and FLAP leak in proportion to the largest degree, so no edge may be much stronger
-SEVERED = 1e-3  # of a pixel's strongest edge: LNP, which reads no weights, must not see a weaker one
+SEVERED = 1e-9  # of a pixel's strongest edge: LNP, which reads no weights, must not see a weaker one
 WEAKEST = 1e-100  # its square must not underflow
 
 Edges = tuple[np.ndarray, np.ndarray, np.ndarray]
