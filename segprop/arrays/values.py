@@ -12,14 +12,24 @@ def check_values(image: np.ndarray) -> None:
         raise InputError(
             f"the image holds no real numbers ({image.dtype}, {image.shape}); give an array of pixels"
         )
+    if image.dtype.kind == "f" and not any(np.isfinite(part).any() for part in np.atleast_2d(image)):
+        raise InputError("every pixel is missing (NaN, infinite or no-data); give an image that holds values")
 
 
-def sample_values(image: np.ndarray) -> np.ndarray:
-    """Finite pixels from all over the image, one per row."""
+def sample_values(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The channels that hold data, and their finite values from all over the image, a pixel per row."""
     step = max(1, round((image[..., 0].size / SAMPLE) ** (1 / (image.ndim - 1))))
-    values = image[(np.s_[::step],) * (image.ndim - 1)].reshape(-1, image.shape[-1]).astype(float)
-    values = values[np.isfinite(values.sum(axis=1))]
-    return values if len(values) else np.zeros((1, image.shape[-1]))
+    values = image[(np.s_[::step],) * (image.ndim - 1)].reshape(-1, image.shape[-1])
+    if not np.isfinite(values).any():  # the data may lie between the samples
+        values = image[np.isfinite(image).any(axis=-1)]
+    finite = np.isfinite(values)
+    channels, rows = np.flatnonzero(finite.any(axis=0)), finite.any(axis=1)
+    if not len(channels):
+        return np.arange(image.shape[-1]), np.zeros((1, image.shape[-1]))
+    values, finite = values[rows][:, channels].astype(float), finite[rows][:, channels]
+    if not finite.all():  # a gap in one channel must not hide the range of the others
+        values = np.where(finite, values, np.nanmedian(np.where(finite, values, np.nan), axis=0))
+    return channels, values
 
 
 def value_range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -30,10 +40,13 @@ def value_range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def to_screen(image: np.ndarray) -> np.ndarray:
-    """8-bit RGB to look at: the first three channels, stretched unless they are 8-bit already."""
-    image = image[..., :3]
-    if image.dtype != np.uint8:
-        low, span = value_range(sample_values(image).reshape(-1, 1))
+    """8-bit RGB to look at: the first three channels with data, stretched unless they are 8-bit already."""
+    if image.dtype == np.uint8:
+        image = image[..., :3]
+    else:
+        channels, values = sample_values(image)
+        image = image[..., channels[:3]]
+        low, span = value_range(values[:, :3].reshape(-1, 1))
         scaled = np.nan_to_num((image - np.float32(low[0])) * np.float32(255 / span[0]), copy=False)
         image = scaled.clip(0, 255, out=scaled).round().astype(np.uint8)
     return image if image.shape[-1] == 3 else image[..., [0, -1, 0]]

@@ -26,13 +26,11 @@ class ColourSpace:
 
     @classmethod
     def fit(cls, image: np.ndarray) -> "ColourSpace":
-        values = sample_values(image)
-        channels = np.arange(values.shape[1])
+        channels, values = sample_values(image)
         if len(channels) != 3 and (varying := np.ptp(values, axis=0) > 0).any():
-            channels = channels[varying]  # an opaque alpha channel, say
-        if (values[:, channels] == values[:, channels[:1]]).all():
-            channels = channels[:1]
-        values = values[:, channels]
+            channels, values = channels[varying], values[:, varying]  # an opaque alpha channel, say
+        if (values == values[:, :1]).all():
+            channels, values = channels[:1], values[:, :1]
         if len(channels) in (1, 3):
             return cls(channels, *value_range(values.reshape(-1, 1)), None)
         low, span = value_range(values)

@@ -10,11 +10,14 @@ from PIL import Image
 
 from segprop.arrays.ids import as_ids
 from segprop.errors import InputError, blaming
-from segprop.files.raster import TIFF_SUFFIXES, decoding, read_raster
+from segprop.files.calibration import Calibration
+from segprop.files.raster import TIFF_SUFFIXES, Raster, decoding, read_raster
 from segprop.limits import describe_shape
 from segprop.palette import Colour
 
 MASK_SUFFIXES = (".png", ".npy", *TIFF_SUFFIXES)
+OME_SUFFIXES = (".ome.tif", ".ome.tiff")
+MAX_DPI = 65535  # JPEG holds no more
 
 
 @dataclass(frozen=True)
@@ -45,34 +48,52 @@ def check_mask_path(path: Path, largest_id: int, ndim: int) -> None:
         raise InputError(f"{path}: PNG holds neither stacks nor ids past 65535; end the name in .tif")
 
 
-def encode_mask(labels: np.ndarray, colours: Mapping[int, Colour], suffix: str) -> bytes:
+def format_suffix(path: Path) -> str:
+    """The end of the name that chooses the format."""
+    return next((each for each in OME_SUFFIXES if path.name.lower().endswith(each)), path.suffix.lower())
+
+
+def encode_mask(
+    labels: np.ndarray, colours: Mapping[int, Colour], suffix: str, calibration: Calibration | None = None
+) -> bytes:
     if suffix.lower() != ".png":
-        return encode_array(labels, suffix, "ZYX"[-labels.ndim :])
+        return encode_array(labels, suffix, "ZYX"[-labels.ndim :], calibration)
     if max(colours, default=0) > 255:
-        return encode_picture(Image.fromarray(labels.astype(np.uint16)))
+        return encode_picture(Image.fromarray(labels.astype(np.uint16)), suffix, calibration)
     picture = Image.fromarray(labels.astype(np.uint8, copy=False))
     picture.putpalette([level for index in range(256) for level in colours.get(index, (0, 0, 0))])
-    return encode_picture(picture)
+    return encode_picture(picture, suffix, calibration)
 
 
-def encode_array(array: np.ndarray, suffix: str, axes: str) -> bytes:
+def encode_array(
+    array: np.ndarray,
+    suffix: str,
+    axes: str,
+    calibration: Calibration | None = None,
+    profile: bytes | None = None,
+) -> bytes:
+    if suffix.lower() != ".npy":
+        from segprop.files.tiff import encode_tiff
+
+        return encode_tiff(array, axes, suffix.lower() in OME_SUFFIXES, calibration, profile)
     buffer = io.BytesIO()
-    if suffix.lower() == ".npy":
-        np.save(buffer, array)
-    else:
-        import tifffile
-
-        samples = {"planarconfig": "contig"} if axes.endswith("S") else {}
-        photometric = "rgb" if samples and array.dtype == np.uint8 else "minisblack"
-        options: dict = {"photometric": photometric, "compression": "zlib", **samples}
-        tifffile.imwrite(buffer, array, metadata={"axes": axes}, **options)
+    np.save(buffer, array)
     return buffer.getvalue()
 
 
-def encode_picture(picture: Image.Image, suffix: str = ".png") -> bytes:
+def encode_picture(
+    picture: Image.Image,
+    suffix: str = ".png",
+    calibration: Calibration | None = None,
+    profile: bytes | None = None,
+) -> bytes:
     buffer = io.BytesIO()
     # Run-length matching packs photos about as well as zlib's default, several times faster.
-    options = {"compress_type": 3} if suffix.lower() == ".png" else {"quality": 90}
+    options: dict = {"compress_type": 3} if suffix.lower() == ".png" else {"quality": 90}
+    if calibration and (dpi := calibration.dpi) and min(dpi) >= 1 and max(dpi) <= MAX_DPI:
+        options["dpi"] = dpi
+    if profile and picture.mode in ("RGB", "RGBA"):
+        options["icc_profile"] = profile
     picture.save(buffer, "PNG" if suffix.lower() == ".png" else "JPEG", **options)
     return buffer.getvalue()
 
@@ -83,26 +104,37 @@ def read_labels(path: Path) -> np.ndarray:
         raise InputError(f"{path}: a .mat file is truth, not a mask; give the mask first")
     raster = read_raster(path)
     with blaming(path):
-        if raster.lossy and path.suffix.lower() != ".webp":
-            raise InputError("lossy compression changes labels; save it as PNG or TIFF")
-        values = as_ids(raster.pixels)
-    if not raster.axes.endswith("C"):
-        return values
-    if (values[..., 1:3] == values[..., :1]).all():
-        return values[..., 0]
-    return values @ 256 ** np.arange(values.shape[-1])
+        return _labels(raster)
 
 
-def read_truth(path: Path, ignore: int | None = 0) -> Truth:
+def read_truth(path: Path, ignore: int | None = 0, axes: str | None = None) -> Truth:
     if path.suffix.lower() == ".mat":
         with decoding(path):
             return Truth(_read_bsds(path), ignore=None, by_id=False)
-    labels = read_labels(path)
+    raster = read_raster(path, axes)
+    if ignore == 0 and raster.no_data and raster.no_data > 0 and (raster.pixels == raster.no_data).any():
+        ignore = int(min(raster.no_data, np.iinfo(np.int32).max))  # the file says itself what is unknown
+    with blaming(path):
+        labels = _labels(raster, missing=ignore or 0)
     known = labels[labels != ignore]
     if not known.size:
         raise InputError(f"{path}: every pixel is {ignore}, which is left out of scores; give labelled truth")
     # With one class left there would be nothing to score: in a black-and-white mask, 0 is the background.
     return Truth([labels], None if ignore == 0 and known.min() == known.max() else ignore)
+
+
+def _labels(raster: Raster, missing: int = 0) -> np.ndarray:
+    if raster.lossy:
+        raise InputError("lossy compression changes labels; save it as PNG or TIFF")
+    values = raster.pixels
+    if raster.no_data and not raster.axes.endswith("C"):
+        values = np.where((values == raster.no_data) | np.isnan(values), np.int32(missing), values)
+    values = as_ids(values)
+    if not raster.axes.endswith("C"):
+        return values
+    if (values[..., 1:3] == values[..., :1]).all():
+        return values[..., 0]
+    return values @ 256 ** np.arange(values.shape[-1])
 
 
 def _read_bsds(path: Path) -> list[np.ndarray]:

@@ -7,11 +7,14 @@ from threading import Lock
 from typing import TypeVar
 
 from PIL import Image
+from pillow_heif import register_heif_opener
 
 from segprop.limits import MAX_PIXELS
 
 T = TypeVar("T")
 _LIMIT_LOCK = Lock()  # or one thread could take another's raised limit for the one to put back
+
+register_heif_opener()
 
 
 def with_picture(path: Path, read: Callable[[Image.Image], T]) -> T:

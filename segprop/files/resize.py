@@ -1,5 +1,6 @@
 """`--size N`: the whole picture is scaled to N×N. Nothing is cropped, so no stroke is cut off."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,12 +23,17 @@ def resize_photo(photo: Photo, size: int) -> Photo:
         for channel in np.moveaxis(photo.pixels, -1, 0)
     ]
     pixels = np.dstack([np.asarray(channel) for channel in channels])
-    alpha = None if photo.alpha is None else _nearest(photo.alpha, size)
-    return Photo(pixels.round().astype(np.uint8) if photo.pixels.dtype == np.uint8 else pixels, alpha=alpha)
+    return Photo(
+        pixels.round().astype(np.uint8) if photo.pixels.dtype == np.uint8 else pixels,
+        alpha=None if photo.alpha is None else resize_labels(photo.alpha, (size, size)),
+        calibration=photo.calibration and photo.calibration.resized(photo.shape, (size, size)),
+        profile=photo.profile,
+        resized_from=photo.file_shape,
+    )
 
 
 def resize_scribbles(scribbles: Scribbles, size: int) -> Scribbles:
-    marks = _nearest(scribbles.marks, size)
+    marks = resize_labels(scribbles.marks, (size, size))
     # Sampling alone would step over a thin stroke, so every marked pixel also marks where it lands.
     where = np.nonzero(scribbles.marks)
     sides = scribbles.marks.shape
@@ -39,8 +45,10 @@ def resize_scribbles(scribbles: Scribbles, size: int) -> Scribbles:
 
 
 def resize_truth(truth: Truth, size: int) -> Truth:
-    return replace(truth, segmentations=[_nearest(each, size) for each in truth.segmentations])
+    return replace(truth, segmentations=[resize_labels(each, (size, size)) for each in truth.segmentations])
 
 
-def _nearest(labels: np.ndarray, size: int) -> np.ndarray:
-    return labels[np.ix_(*((2 * np.arange(size) + 1) * side // (2 * size) for side in labels.shape))]
+def resize_labels(labels: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """Each pixel takes the nearest label."""
+    sides = zip(labels.shape, shape, strict=True)
+    return labels[np.ix_(*((2 * np.arange(new) + 1) * old // (2 * new) for old, new in sides))]

@@ -40,7 +40,8 @@ class Sources:
     def read(self, settings: Settings) -> Inputs:
         photo = read_photo(self.photo, settings.axes, settings.spacing)
         scribbles = read_scribbles(self.scribbles, photo, settings.unmarked) if self.scribbles else None
-        truth = read_truth(self.truth, self.ignore) if self.truth else None
+        stack_axes = "ZYX" if len(photo.shape) == 3 else None
+        truth = read_truth(self.truth, self.ignore, stack_axes) if self.truth else None
         if truth:
             with blaming(self.truth):
                 truth.check_shape(photo.shape)

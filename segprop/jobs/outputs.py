@@ -9,9 +9,10 @@ import numpy as np
 from PIL import Image
 
 from segprop.files.coco import encode_coco
-from segprop.files.masks import encode_array, encode_mask, encode_picture
+from segprop.files.masks import encode_array, encode_mask, encode_picture, format_suffix
 from segprop.files.photos import Photo
 from segprop.files.raster import TIFF_SUFFIXES
+from segprop.files.resize import resize_labels
 from segprop.files.scribbles import Scribbles
 from segprop.pictures.cutout import draw_cutout, likely_object
 from segprop.pictures.overlay import draw_overlay, draw_strokes, draw_uncertainty
@@ -31,14 +32,14 @@ class Outputs:
     """By default, the class that touches the picture's edge least."""
 
     def encode(self, paths: Mapping[str, Path]) -> dict[Path, bytes]:
-        return {path: getattr(self, kind)(path.suffix) for kind, path in paths.items()}
+        return {path: getattr(self, kind)(format_suffix(path)) for kind, path in paths.items()}
 
     @cached_property
     def labels(self) -> np.ndarray:
         return self.scribbles.to_ids(self.result.labels)
 
     def mask(self, suffix: str) -> bytes:
-        return encode_mask(self.labels, self.scribbles.palette, suffix)
+        return encode_mask(self.labels, self.scribbles.palette, suffix, self.photo.calibration)
 
     def overlay(self, suffix: str) -> bytes:
         return self._picture(self._overlay(), suffix)
@@ -47,7 +48,7 @@ class Outputs:
         return self._picture(draw_uncertainty(self.result.uncertainty), suffix)
 
     def probabilities(self, suffix: str) -> bytes:
-        return encode_array(self.result.probabilities, suffix, self._axes + "S")
+        return encode_array(self.result.probabilities, suffix, self._axes + "S", self.photo.calibration)
 
     def figure(self, suffix: str) -> bytes:
         from segprop.pictures.figure import encode_figure, side_by_side
@@ -58,7 +59,7 @@ class Outputs:
 
     def cutout(self, suffix: str) -> bytes:
         chosen = self.result.labels == self.scribbles.ids.index(self.cutout_id) + 1
-        return encode_picture(Image.fromarray(draw_cutout(self.photo.rgb, chosen, self.photo.alpha)), suffix)
+        return self._picture(draw_cutout(self.photo.rgb, chosen, self.photo.alpha), suffix)
 
     @property
     def cutout_id(self) -> int:
@@ -67,12 +68,14 @@ class Outputs:
         return self.scribbles.ids[likely_object(self.result.labels, len(self.scribbles.ids)) - 1]
 
     def coco(self, suffix: str) -> bytes:
-        return encode_coco([(self.photo_name, self.labels)], self.scribbles.names)
+        """It names the photo's file, so it has that file's size."""
+        labels = resize_labels(self.labels, self.photo.file_shape)
+        return encode_coco([(self.photo_name, labels)], self.scribbles.names)
 
     def class_masks(self, paths: Mapping[int, Path]) -> dict[Path, bytes]:
         """White on black, by class id."""
         return {
-            path: self._picture((self.labels == class_id) * np.uint8(255), path.suffix)
+            path: self._picture((self.labels == class_id) * np.uint8(255), format_suffix(path))
             for class_id, path in paths.items()
         }
 
@@ -84,6 +87,7 @@ class Outputs:
         return draw_overlay(self.photo.rgb, self.result.labels, self.scribbles.marks, self.scribbles.colours)
 
     def _picture(self, picture: np.ndarray, suffix: str) -> bytes:
-        if suffix.lower() in TIFF_SUFFIXES:
-            return encode_array(picture, suffix, (self._axes + "S")[: picture.ndim])
-        return encode_picture(Image.fromarray(picture), suffix)
+        calibration, profile = self.photo.calibration, self.photo.profile
+        if suffix.lower().endswith(TIFF_SUFFIXES):
+            return encode_array(picture, suffix, (self._axes + "S")[: picture.ndim], calibration, profile)
+        return encode_picture(Image.fromarray(picture), suffix, calibration, profile)

@@ -1,0 +1,112 @@
+"""Read and write TIFF."""
+
+import hashlib
+import io
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+import tifffile
+
+from segprop.errors import InputError
+from segprop.files.calibration import Calibration
+from segprop.files.decoded import Raster, check_axes, is_lossy_webp
+from segprop.files.tiff_colours import JPEG, interpret
+from segprop.files.tiff_metadata import as_imagej, as_ome, read_calibration
+
+# By Orientation tag: whether stored rows are columns, and then which axes run backwards.
+ORIENTATIONS = {2: (False, "X"), 3: (False, "YX"), 4: (False, "Y")}
+ORIENTATIONS |= {5: (True, ""), 6: (True, "X"), 7: (True, "YX"), 8: (True, "Y")}
+LOSSLESS_JPEG_FRAME = b"\xff\xc3"
+
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # its errors reach the user as ours
+
+
+def read_tiff(path: Path, axes: str | None = None) -> Raster:
+    """`axes` overrules the file: three slices are often saved as if they were red, green and blue."""
+    with tifffile.TiffFile(path) as tiff:
+        parts = _parts(tiff)
+        page, stacked = parts[0].keyframe, len(parts) > 1
+        stored, shape = "?" * stacked + parts[0].axes, (len(parts),) * stacked + parts[0].shape
+        own = "".join(axis if axis in "ZYXC" else "C" if axis == "S" else "?" for axis in stored)
+        check_axes(own, shape)
+        pixels = np.stack([part.asarray() for part in parts]) if stacked else parts[0].asarray()
+        raster = Raster(
+            pixels,
+            own,
+            lossy=_is_lossy(page),
+            calibration=read_calibration(tiff),
+            profile=page.tags.valueof("InterColorProfile"),
+            no_data=_no_data(page),
+        )
+        raster = _upright(raster, page.tags.valueof("Orientation", 1))
+        if axes and len(axes) == len(own):
+            if "S" in stored and axes[stored.index("S")] != "C":
+                return replace(raster, axes=axes)
+            raster = replace(raster, axes=axes)
+        return interpret(_samples_last(raster, stored.index("S")) if "S" in stored else raster, page)
+
+
+def _parts(tiff: tifffile.TiffFile) -> list[tifffile.TiffPageSeries]:
+    """A stack that was written slice by slice is a series per slice. Thumbnails and masks are not slices."""
+    pictures = [each for each in tiff.series if not (each.keyframe.is_reduced or each.keyframe.is_mask)]
+    first = (pictures or tiff.series)[0]
+    parts = [each for each in pictures if each.keyframe.shape == first.keyframe.shape] or [first]
+    if any(part.shape != first.shape for part in parts):
+        raise InputError(f"it holds {len(parts)} stacks of unlike depth; save one picture or one 3-D stack")
+    return parts
+
+
+def _is_lossy(page: tifffile.TiffPage) -> bool:
+    if page.compression not in (*JPEG, tifffile.COMPRESSION.WEBP):
+        return False
+    page.parent.filehandle.seek(page.dataoffsets[0])
+    start = page.parent.filehandle.read(min(page.databytecounts[0], 4096))
+    return LOSSLESS_JPEG_FRAME not in start if page.compression in JPEG else is_lossy_webp(start)
+
+
+def _no_data(page: tifffile.TiffPage) -> float | None:
+    text = page.tags.valueof("GDAL_NODATA", "").strip()
+    return float(text.replace(",", ".")) if text else None
+
+
+def _upright(raster: Raster, orientation: int) -> Raster:
+    if orientation not in ORIENTATIONS:
+        return raster
+    (transposed, backwards), place = ORIENTATIONS[orientation], raster.axes.index
+    pixels, calibration = raster.pixels, raster.calibration
+    if transposed:
+        pixels, calibration = (
+            pixels.swapaxes(place("Y"), place("X")),
+            calibration and calibration.transposed(),
+        )
+    pixels = np.ascontiguousarray(np.flip(pixels, [place(axis) for axis in backwards]))
+    return replace(raster, pixels=pixels, calibration=calibration)
+
+
+def _samples_last(raster: Raster, index: int) -> Raster:
+    axes = raster.axes[:index] + raster.axes[index + 1 :] + "C"
+    return replace(raster, pixels=np.moveaxis(raster.pixels, index, -1), axes=axes)
+
+
+def encode_tiff(
+    array: np.ndarray, axes: str, ome: bool, calibration: Calibration | None, profile: bytes | None
+) -> bytes:
+    """`axes` ends in S where a pixel has several values."""
+    options: dict[str, Any] = {"photometric": "minisblack", "metadata": {"axes": axes}, "ome": ome}
+    if axes.endswith("S"):
+        options["planarconfig"] = "contig"
+        options |= {"photometric": "rgb", "iccprofile": profile} if array.dtype == np.uint8 else {}
+    if ome:
+        # The default identifier holds the time, and two runs must give the same bytes.
+        digest = hashlib.blake2b(array.tobytes(), digest_size=16).digest()
+        options["metadata"]["UUID"] = str(UUID(bytes=digest, version=4))
+        options["metadata"] |= as_ome(calibration) if calibration else {}
+    elif calibration:
+        options |= as_imagej(calibration, len(array) if "Z" in axes else 1)
+    buffer = io.BytesIO()
+    tifffile.imwrite(buffer, array, compression="zlib", **options)
+    return buffer.getvalue()
