@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from segprop.segmentation.result import Result
     from segprop.segmentation.segmenter import Segmenter, segment
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["ConvergenceWarning", "InputError", "Result", "Segmenter", "segment"]
 
 

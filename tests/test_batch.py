@@ -78,10 +78,8 @@ def test_only_what_changed_is_redone(run, dataset):
     assert reused("--alpha", 0.99) == "0"
 
 
-@pytest.mark.skipif(os.name != "posix", reason="signals a process group")
-@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
-def test_a_stopped_run_resumes(run, dataset, stop):
-    for number in range(60):
+def start_long_batch(dataset):
+    for number in range(21):
         for folder in ("images", "scribbles"):
             shutil.copy(dataset / folder / "a.png", dataset / folder / f"{number}.png")
     command = [sys.executable, "-m", "segprop", *BATCH, "--jobs", "2"]
@@ -91,27 +89,38 @@ def test_a_stopped_run_resumes(run, dataset, stop):
     )
     while len(list(Path("out/.receipts").glob("*.json"))) < 3 and process.poll() is None:
         time.sleep(0.005)
+    return process
+
+
+@pytest.mark.skipif(os.name != "posix", reason="signals a process group")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_stopped_run_resumes(run, dataset, stop):
+    process = start_long_batch(dataset)
     os.killpg(process.pid, getattr(signal, stop))
     assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode != 0
     assert all(load(path).shape == (120, 160) for path in Path("out/masks").glob("*.png"))
 
     ran = run(*BATCH, "--jobs", 1)
-    assert ran.status == 0 and "(0 of" not in ran.err and len(contents("out/masks")) == 63
+    assert ran.status == 0 and "(0 of" not in ran.err and len(contents("out/masks")) == 24
+
+
+@pytest.mark.skipif(os.name != "posix", reason="kills a process")
+@pytest.mark.parametrize("victim", ["parent", "worker"])
+def test_no_process_outlives_a_kill(run, dataset, victim):
+    psutil = pytest.importorskip("psutil")
+    with start_long_batch(dataset) as process:
+        children = psutil.Process(process.pid).children()
+        workers = [child for child in children if "LokyProcess" in " ".join(child.cmdline())]
+        assert len(workers) == 2
+        (process if victim == "parent" else workers[0]).kill()
+        process.wait(30)
+        written = contents("out/masks")
+        errors = process.communicate(timeout=30)[1]  # it ends when the last process lets go of the pipe
+    assert contents("out/masks") == written and len(written) < 24 and "Traceback" not in errors
+    assert victim == "parent" or (process.returncode == 1 and "a worker died" in errors)
 
 
 def test_inputs_are_never_overwritten(run, dataset):
     (dataset / "scribbles").rename(dataset / "masks")
     assert run("batch", "set/images", "--scribbles", "set/masks", "-o", "set").refused("also an input")
     assert np.array_equal(load(dataset / "masks/a.png"), shapes()[1])
-
-
-def test_a_dask_cluster_gives_the_same_results(run, dataset):
-    distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster:
-        assert run(*BATCH, "--scheduler", cluster.scheduler_address).status == 0
-        assert run("evaluate", "set", "-o", "far", "--scheduler", cluster.scheduler_address).status == 0
-        assert cluster.scheduler.n_tasks >= 6
-    run("evaluate", "set", "-o", "near", "--jobs", 1)
-    assert Path("far/results.csv").read_text() == Path("near/results.csv").read_text()
-    assert contents("out/masks") == contents("near/masks/eftp")

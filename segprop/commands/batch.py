@@ -30,10 +30,12 @@ def batch(
 ) -> int:
     """Segment a folder into OUT/masks/ID.png. Run it again to resume."""
     from segprop.jobs.batch import Batch
+    from segprop.jobs.exports import COCO
 
     pictures = ("overlay",) * overlays + ("cutout",) * (cutouts or cutout_class is not None)
-    work = Batch(out.absolute(), options.make_settings(**rest), pictures, cutout_class)
-    outcomes = many.run_all(work, work.start(images, scribbles), jobs, scheduler)
-    work.finish(outcomes, coco)
+    work = Batch(out.absolute(), options.make_settings(**rest), pictures, cutout_class, (COCO,) * coco)
+    folder, cases = work.start(images, scribbles, many.say)
+    outcomes = many.run_all(work, folder, cases, jobs, scheduler)
+    work.finish(folder)
     click.echo(click.format_filename(out / "results.csv"))
     return many.exit_status(outcomes)

@@ -87,8 +87,9 @@ def evaluate(
     protocol = Protocol(marks, repeats or 1, interact=interact or 0, **chosen)
     contenders = choose_contenders(methods, graphs, options.take_parameters(rest))
     work = Evaluation(found, out.absolute(), contenders, Settings(**rest), protocol)
-    outcomes = many.run_all(work, work.start(), jobs, scheduler)
-    _print_table(work.finish(outcomes))
+    folder, cases = work.start(many.say)
+    outcomes = many.run_all(work, folder, cases, jobs, scheduler)
+    _print_table(work.finish(folder, outcomes))
     click.echo(click.format_filename(out / "report.html"))
     return many.exit_status(outcomes)
 

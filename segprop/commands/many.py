@@ -2,16 +2,19 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import click
 
 from segprop.commands import options
 from segprop.commands.terminal import remark
+from segprop.errors import one_line
 
 if TYPE_CHECKING:
     from segprop.files.folders import Case
-    from segprop.jobs.parallel import Outcome
+    from segprop.jobs.keeping.folder import OutFolder
+    from segprop.jobs.keeping.receipts import Outcome
 
 workers = options.together(
     click.option("-o", "--output", "out", type=options.PATH, required=True, help="The folder for results."),
@@ -22,22 +25,33 @@ workers = options.together(
 )
 
 
+def say(text: str) -> None:
+    """One line, clear of the progress bar."""
+    from tqdm import tqdm
+
+    tqdm.write(one_line(Warning(text)), sys.stderr)
+
+
 def run_all(
-    work: Callable[["Case"], "Outcome"], cases: Sequence["Case"], jobs: int | None, scheduler: str | None
+    work: Callable[["Case"], "Outcome"],
+    folder: "OutFolder",
+    cases: Sequence["Case"],
+    jobs: int | None,
+    scheduler: str | None,
 ) -> list["Outcome"]:
     from tqdm import tqdm
 
     from segprop.jobs.parallel import run_cases
 
     outcomes = []
-    for outcome in tqdm(
-        run_cases(work, cases, jobs, scheduler), total=len(cases), unit="image", disable=None
-    ):
-        if outcome.error:
-            tqdm.write(f"failed: {outcome.error}", sys.stderr)
-        elif not outcome.report["converged"]:
-            tqdm.write(f"warning: the solve for {outcome.id!r} did not converge", sys.stderr)
-        outcomes.append(outcome)
+    with closing(run_cases(work, cases, jobs, scheduler, say)) as finished:
+        for case, made in tqdm(finished, total=len(cases), unit="image", disable=None):
+            outcome = folder.keep(case, made)
+            if outcome.error:
+                say(f"failed: {outcome.error}")
+            elif not outcome.report["converged"]:
+                say(f"warning: the solve for {outcome.id!r} did not converge")
+            outcomes.append(outcome)
     failed, reused = sum(bool(each.error) for each in outcomes), sum(each.reused for each in outcomes)
     remark(f"{len(outcomes) - failed} done ({reused} of them earlier), {failed} failed")
     return sorted(outcomes, key=lambda outcome: outcome.id)

@@ -3,7 +3,7 @@
 import json
 import platform
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,24 +15,30 @@ from segprop.evaluation.datasets import Dataset
 from segprop.evaluation.protocol import Protocol
 from segprop.evaluation.statistics import summarise
 from segprop.evaluation.trial import Trial
-from segprop.files.atomic import write_files
 from segprop.files.folders import Case
 from segprop.files.tables import encode_csv
-from segprop.jobs.parallel import Outcome
-from segprop.jobs.receipts import once, prepare
+from segprop.jobs.keeping.folder import OutFolder, Say
+from segprop.jobs.keeping.receipts import Outcome, once
+from segprop.jobs.keeping.recipe import describe_recipe
 from segprop.jobs.settings import Settings
 from segprop.scores import NAMES
 
+TABLES = RESULTS, SUMMARY, REPORT = "results.csv", "summary.json", "report.html"
 
-@dataclass(frozen=True)
+
+@dataclass
 class Evaluation:
     dataset: Dataset
     out: Path
     contenders: dict[str, Contender]
     settings: Settings
     protocol: Protocol
+    _recipe: str = field(init=False)
 
-    def start(self) -> list[Case]:
+    def __post_init__(self) -> None:
+        self._recipe = describe_recipe(self.settings, self.contenders, self.protocol)
+
+    def start(self, say: Say) -> tuple[OutFolder, list[Case]]:
         dataset, given = self.dataset, self.protocol.marks == "given"
         if given and not dataset.scribbles:
             raise InputError(f"{dataset.name} has no strokes of its own; pass --scribbles, or --marks drawn")
@@ -43,18 +49,20 @@ class Evaluation:
         cases = dataset.cases(with_scribbles=given)
         folders = [f"{kind}/{name}" for kind in ("masks", "overlays") for name in self.contenders]
         sources = filter(None, (dataset.images, dataset.truth, dataset.scribbles))
-        prepare(self.out, folders if given else [*folders, "strokes"], sources)
-        return cases
+        folder = OutFolder(self.out, "evaluate", sources, say)
+        folder.prepare(folders if given else [*folders, "strokes"], TABLES)
+        folder.keep_only(cases, TABLES)
+        return folder, cases
 
     def __call__(self, case: Case) -> Outcome:
         return once(
             case,
             self.out,
-            (self.contenders, self.settings, self.protocol),
+            self._recipe,
             lambda: Trial.read(case, self.settings, self.protocol).run(self.contenders, self.out),
         )
 
-    def finish(self, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    def finish(self, folder: OutFolder, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         from segprop.evaluation.report import render_report  # workers have no use for Matplotlib
 
         rows = [row for outcome in outcomes for row in outcome.report.get("rows", [])]
@@ -66,13 +74,9 @@ class Evaluation:
         columns += ["nmi_sd", "ri_sd"] * (self.protocol.repeats > 1) + ["added_strokes"] * (
             self.protocol.interact > 0
         )
-        write_files(
-            {
-                self.out / "results.csv": encode_csv(columns, rows),
-                self.out / "summary.json": json.dumps(summary, indent=2).encode(),
-                self.out / "report.html": render_report(summary, by_method, self.out),
-            }
-        )
+        folder.tables.write(RESULTS, encode_csv(columns, rows))
+        folder.tables.write(SUMMARY, json.dumps(summary, indent=2).encode())
+        folder.tables.write(REPORT, render_report(summary, by_method, self.out))
         return summary
 
     @property

@@ -21,7 +21,7 @@ from segprop.files.masks import Truth, encode_mask, encode_picture, natural_suff
 from segprop.files.photos import Photo
 from segprop.files.scribbles import Scribbles, from_ids
 from segprop.jobs.inputs import Sources
-from segprop.jobs.receipts import Made
+from segprop.jobs.keeping.receipts import Made
 from segprop.jobs.settings import Settings
 from segprop.pictures.overlay import draw_overlay
 from segprop.scores import score_against, score_bsds

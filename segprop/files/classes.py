@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,9 @@ from segprop.palette import Colour, to_hex
 VERSION = 1
 MAX_ID = 255
 MAX_NAME = 200
+
+Naming = tuple[Path, Mapping[int, str]]
+"""A class file, and what it calls each id."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,24 @@ def read_legend(scribbles: Path) -> Legend | None:
         if version != VERSION:
             raise InputError(f"it has format version {version!r}, and this is {VERSION}; upgrade segprop")
         return Legend(parse_classes(entries), bool(document.get("done")))
+
+
+def agree_on_names(namings: Iterable[Naming]) -> dict[int, str]:
+    """One name for each id. The painting page's "Class 3" is no name, and gives way to any."""
+    names: dict[int, str] = {}
+    namers: dict[int, Path] = {}
+    for path, own in namings:
+        for class_id, name in own.items():
+            if name.strip() in ("", f"Class {class_id}"):
+                names.setdefault(class_id, name)
+            elif class_id not in namers:
+                names[class_id], namers[class_id] = name, path
+            elif name.strip().casefold() != names[class_id].strip().casefold():
+                raise InputError(
+                    f"{namers[class_id]} calls id {class_id} {names[class_id]!r}, but {path} calls it "
+                    f"{name!r}; give each class one id and one name in every photo"
+                )
+    return names
 
 
 def list_classes(classes: Mapping[int, Style]) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from segprop.errors import InputError
-from segprop.files.raster import SUFFIXES
+from segprop.files.raster import RARE_SUFFIXES, SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,24 @@ class Case:
     def __getitem__(self, role: str) -> Path:
         """The one file in this role."""
         if not (found := self.files[role]):
-            other = next(paths[0] for paths in self.files.values() if paths)
-            raise InputError(f"{other}: no {role} file has this name; add one, or move this file away")
+            raise InputError(f"{self.first}: no {role} file has this name; add one, or move this file away")
         if len(found) > 1:
             raise InputError(f"{found[0]} and {found[1].name} would share one output; rename one of them")
         return found[0]
+
+    @property
+    def first(self) -> Path:
+        """A file to name the case by: its photo, if it has one."""
+        return next(paths[0] for paths in self.files.values() if paths)
+
+    @property
+    def has_photo(self) -> bool:
+        return bool(self.files["photo"])
+
+
+def fold_name(name: str) -> str:
+    """The same for names that are one file on Windows or macOS, whatever their case or form of accent."""
+    return normalize("NFC", normalize("NFD", name).casefold())
 
 
 def list_pictures(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
@@ -33,9 +46,11 @@ def list_pictures(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Pa
         raise InputError(f"{folder}: it is a file; name its folder, or use segprop segment")
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder; check the path")
-    return sorted(
-        path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != "."
-    )
+    paths = [path for path in folder.iterdir() if path.name[0] != "."]
+    usual = [path for path in paths if path.suffix.lower() in suffixes]
+    exported = {path.stem for path in usual}  # a raw or layered file beside its export is the same picture
+    rare = [path for path in paths if path.suffix.lower() in RARE_SUFFIXES and path.stem not in exported]
+    return sorted(usual + rare)
 
 
 def list_photos(folder: Path) -> list[Path]:
@@ -49,8 +64,7 @@ def pair_by_name(listings: Mapping[str, list[Path]]) -> list[Case]:
     cases: dict[str, dict[str, list[Path]]] = defaultdict(lambda: {role: [] for role in listings})
     for role, paths in listings.items():
         for path in paths:
-            # macOS and Windows spell an accent in different ways. Workers may run in another folder.
-            cases[normalize("NFC", path.stem)][role].append(path.absolute())
+            cases[fold_name(path.stem)][role].append(path.absolute())  # workers may run in another folder
     return [
         Case(next(paths[0].stem for paths in files.values() if paths), files)
         for _, files in sorted(cases.items())

@@ -1,58 +1,67 @@
 """Segment a folder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from segprop.errors import InputError
-from segprop.files.atomic import write_files
 from segprop.files.classes import read_legend
-from segprop.files.coco import encode_coco
 from segprop.files.folders import Case, list_photos, list_pictures, pair_by_name
-from segprop.files.masks import read_labels
-from segprop.files.tables import encode_csv
+from segprop.jobs.exports import EXPORTS, RESULTS, check_names
 from segprop.jobs.inputs import Sources
-from segprop.jobs.parallel import Outcome
-from segprop.jobs.receipts import Made, once, prepare
+from segprop.jobs.keeping.folder import OutFolder, Say
+from segprop.jobs.keeping.receipts import Made, Outcome, once
+from segprop.jobs.keeping.recipe import describe_recipe
 from segprop.jobs.request import Request, Unsuffixed
 from segprop.jobs.segment import segment_photo
 from segprop.jobs.settings import Settings
 
 
-@dataclass(frozen=True)
+@dataclass
 class Batch:
     out: Path
     settings: Settings
     pictures: tuple[str, ...] = ()
     """Kinds of output besides the mask, each of which gets a folder."""
     cutout_class: int | None = None
+    exports: tuple[str, ...] = ()
+    """Files about the whole folder, besides results.csv."""
+    _recipe: str = field(init=False)
 
-    def start(self, images: Path, scribbles: Path) -> list[Case]:
+    def __post_init__(self) -> None:
+        self._recipe = describe_recipe(self.settings, self.cutout_class)
+
+    def start(self, images: Path, scribbles: Path, say: Say) -> tuple[OutFolder, list[Case]]:
         cases = pair_by_name({"photo": list_photos(images), "scribbles": list_pictures(scribbles)})
         if images.samefile(scribbles):
             raise InputError(f"{scribbles}: photos and strokes pair by name; keep them in two folders")
-        prepare(self.out, [f"{kind}s" for kind in ("mask", *self.pictures)], [images, scribbles])
-        return cases
+        folder = OutFolder(self.out, "batch", [images, scribbles], say)
+        folder.prepare(self._folders.values(), self._tables(folder))
+        _adopt_first_release_tables(folder)
+        if any(EXPORTS[name].names_classes for name in self._tables(folder)):
+            check_names(cases, folder.receipts())
+        return folder, folder.add(cases)
 
     def __call__(self, case: Case) -> Outcome:
-        choices = self.settings, self.pictures, self.cutout_class, read_legend(case["scribbles"])
-        return once(case, self.out, choices, lambda: self._segment(case))
+        recipe = self._recipe + repr(read_legend(case["scribbles"]))
+        return once(case, self.out, recipe, lambda: self._segment(case), self._folders.values())
 
-    def finish(self, outcomes: Sequence[Outcome], coco: bool) -> None:
-        rows = (
-            {"id": each.id, "status": "failed" if each.error else "done", "message": each.error} | each.report
-            for each in outcomes
-        )
-        columns = ["id", "status", "mask", "converged", "message"]
-        write_files({self.out / "results.csv": encode_csv(columns, rows)})
-        if coco:
-            flat = [each.report for each in outcomes if each.report.get("flat")]
-            masks = ((report["photo"], read_labels(self.out / report["mask"])) for report in flat)
-            names = {class_id: name for report in flat for class_id, name in report["names"]}
-            write_files({self.out / "coco.json": encode_coco(masks, names)})
+    def finish(self, folder: OutFolder) -> None:
+        receipts = folder.receipts()
+        for name in self._tables(folder):
+            folder.tables.write(name, EXPORTS[name].encode(self.out, receipts))
+
+    @property
+    def _folders(self) -> dict[str, str]:
+        return {kind: f"{kind}s" for kind in ("mask", *self.pictures)}
+
+    def _tables(self, folder: OutFolder) -> Sequence[str]:
+        """One that an earlier run wrote is kept up to date."""
+        return [name for name in EXPORTS if name in (RESULTS, *self.exports) or name in folder.tables]
 
     def _segment(self, case: Case) -> Made:
-        targets = {kind: Unsuffixed(self.out / f"{kind}s", case.id) for kind in ("mask", *self.pictures)}
+        targets = {kind: Unsuffixed(self.out / name, case.id) for kind, name in self._folders.items()}
         sources = Sources(case["photo"], case["scribbles"])
         done = segment_photo(sources, self.settings, Request(targets, self.cutout_class))
         outputs = done.outputs
@@ -61,6 +70,21 @@ class Batch:
             "converged": outputs.result.converged,
             "message": outputs.scribbles.describe(),
             "photo": outputs.photo_name,
+            "scribbles": str(case["scribbles"]),
             "flat": len(outputs.photo.shape) == 2,
+            "shape": outputs.photo.file_shape,
             "names": list(outputs.scribbles.names.items()),
         }
+
+
+def _adopt_first_release_tables(folder: OutFolder) -> None:
+    """Version 0.1.0 kept no receipt for them, but one that is untouched can be rebuilt from the others."""
+    receipts = folder.receipts()
+    if RESULTS in folder.tables or all(each.source for each in receipts):
+        return
+    for name, export in EXPORTS.items():
+        if (folder.out / name).is_file():
+            contents = b""
+            with suppress(InputError):
+                contents = export.encode(folder.out, receipts)
+            folder.tables.vouch(name, contents)

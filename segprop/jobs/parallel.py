@@ -1,47 +1,70 @@
 """Run one function over many cases, on this machine's cores or on a Dask cluster."""
 
-import signal
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any, Protocol
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import cpu_count
 
-from segprop.errors import ConvergenceWarning, InputError, needing_extra, one_line
+from segprop.errors import ConvergenceWarning, InputError, one_line
 from segprop.files.folders import Case
+from segprop.jobs.cluster import Cluster
+from segprop.jobs.cores import Cores
+from segprop.jobs.keeping.receipts import Outcome
+
+Work = Callable[[Case], Outcome]
+GLANCE = 0.5  # seconds between looks at the workers, while nothing finishes
 
 
-@dataclass(frozen=True)
-class Outcome:
-    id: str
-    report: dict[str, Any] = field(default_factory=dict)
-    reused: bool = False
-    error: str | None = None
+class Workers(Protocol):
+    def room(self) -> int:
+        """How many tasks should be under way now."""
+
+    def submit(self, task: Callable[[], Outcome]) -> Any:
+        """A future."""
+
+    def outcome(self, case: Case, future: Any) -> Outcome: ...
+
+    def close(self) -> None:
+        """Drop whatever is still under way."""
 
 
 def run_cases(
-    work: Callable[[Case], Outcome], cases: Sequence[Case], jobs: int | None, scheduler: str | None
-) -> Iterator[Outcome]:
+    work: Work, cases: Sequence[Case], jobs: int | None, scheduler: str | None, say: Callable[[str], None]
+) -> Generator[tuple[Case, Outcome], None, None]:
     """Outcomes as they finish. Only a few cases are under way at a time, and a failure stops no other."""
-    with ExitStack() as stack:
-        if scheduler:
-            stack.enter_context(_cluster(scheduler))
-        workers = (jobs or -1) if scheduler else min(jobs or cpu_count(), len(cases))
-        parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
-        try:
-            with _deaf_to_ctrl_c():
-                outcomes = parallel(delayed(_attempt)(work, case) for case in cases)
-            yield from outcomes
-        except BrokenExecutor as error:
-            raise OSError(
-                "a worker died, perhaps out of memory; run again with fewer --jobs to resume"
-            ) from error
+    if scheduler:
+        yield from _share_out(work, cases, Cluster(scheduler, jobs, say))
+    elif (processes := min(jobs or cpu_count(), len(cases))) > 1:
+        yield from _share_out(work, cases, Cores(processes))
+    else:
+        yield from ((case, _attempt(work, case)) for case in cases)
 
 
-def _attempt(work: Callable[[Case], Outcome], case: Case) -> Outcome:
+def _share_out(work: Work, cases: Sequence[Case], workers: Workers) -> Iterator[tuple[Case, Outcome]]:
+    waiting = deque(cases)
+    under_way: dict[Any, Case] = {}
+    finished: SimpleQueue[Any] = SimpleQueue()
+    try:
+        while waiting or under_way:
+            for _ in range(min(workers.room() - len(under_way), len(waiting))):
+                future = workers.submit(partial(_attempt, work, waiting[0]))
+                under_way[future] = waiting.popleft()
+                future.add_done_callback(finished.put)
+            try:
+                future = finished.get(timeout=GLANCE)
+            except Empty:
+                continue
+            case = under_way.pop(future)
+            yield case, workers.outcome(case, future)
+    finally:
+        workers.close()
+
+
+def _attempt(work: Work, case: Case) -> Outcome:
     try:
         # The report says whether the solve converged.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -50,25 +73,3 @@ def _attempt(work: Callable[[Case], Outcome], case: Case) -> Outcome:
         return Outcome(case.id, error=one_line(error))
     except Exception as error:
         return Outcome(case.id, error=one_line(RuntimeError(f"{case.id}: {one_line(error)}")))
-
-
-@contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """Workers started in here stay deaf, so they print no traceback. This process stops them."""
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
-    with needing_extra("dask"):
-        from distributed import Client
-    try:
-        client = Client(address, timeout=10)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{address}: no Dask scheduler answers there; check the address") from error
-    with client, parallel_config(backend="dask", wait_for_workers_timeout=0):
-        yield

@@ -1,0 +1,72 @@
+"""Files about a whole folder of masks, each rebuilt from the receipts of every run into that folder."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from segprop.errors import InputError
+from segprop.files.classes import Naming, agree_on_names, legend_path, read_legend
+from segprop.files.coco import encode_coco
+from segprop.files.folders import Case, fold_name
+from segprop.files.masks import read_labels
+from segprop.files.resize import resize_labels
+from segprop.files.tables import encode_csv
+from segprop.jobs.keeping.receipts import Receipt
+
+RESULTS, COCO = "results.csv", "coco.json"
+
+
+@dataclass(frozen=True)
+class Export:
+    encode: Callable[[Path, Sequence[Receipt]], bytes]
+    names_classes: bool = False
+
+
+def check_names(cases: Sequence[Case], receipts: Sequence[Receipt]) -> None:
+    """Before any work: these cases' class files must agree, with each other and with earlier runs."""
+    redone = {fold_name(case.id) for case in cases}
+    namings = list(_namings([each for each in receipts if fold_name(each.id) not in redone]))
+    for case in cases:
+        with suppress(InputError):  # it is reported as that case's failure
+            if case.has_photo and (legend := read_legend(case["scribbles"])):
+                names = {class_id: style.name for class_id, style in legend.classes.items()}
+                namings.append((legend_path(case["scribbles"]), names))
+    agree_on_names(namings)
+
+
+def _results(out: Path, receipts: Sequence[Receipt]) -> bytes:
+    rows = (
+        {"id": each.id, "status": "failed" if each.error else "done", "message": each.error} | each.report
+        for each in receipts
+        if each.error or _has_mask(out, each)
+    )
+    return encode_csv(["id", "status", "mask", "converged", "message"], rows)
+
+
+def _coco(out: Path, receipts: Sequence[Receipt]) -> bytes:
+    flat = [each for each in receipts if each.report.get("flat") and _has_mask(out, each)]
+    masks = ((each.report["photo"], _labels_of_photo(out, each)) for each in flat)
+    return encode_coco(masks, agree_on_names(_namings(flat)))
+
+
+def _labels_of_photo(out: Path, receipt: Receipt) -> np.ndarray:
+    """At the size of the photo's file, which `--size` may have left."""
+    labels = read_labels(out / receipt.report["mask"])
+    shape = tuple(receipt.report.get("shape", labels.shape))
+    return labels if shape == labels.shape else resize_labels(labels, shape)
+
+
+def _has_mask(out: Path, receipt: Receipt) -> bool:
+    return (out / receipt.report["mask"]).is_file()
+
+
+def _namings(receipts: Sequence[Receipt]) -> Iterator[Naming]:
+    for report in (each.report for each in receipts if each.report.get("names")):
+        # Version 0.1.0 did not note where the strokes were.
+        yield legend_path(Path(report.get("scribbles", report["photo"]))), dict(report["names"])
+
+
+EXPORTS = {RESULTS: Export(_results), COCO: Export(_coco, names_classes=True)}

@@ -1,0 +1,1 @@
+"""Keeping an output folder: work resumes, nothing is lost, and nothing stale looks current."""

@@ -1,0 +1,49 @@
+"""The files that describe a whole output folder, such as results.csv, and their one receipt."""
+
+import json
+from collections.abc import Iterable
+
+from segprop.files.atomic import write_files
+from segprop.jobs.keeping.receipts import RECEIPTS
+from segprop.jobs.keeping.recipe import digest
+from segprop.jobs.keeping.shelf import Shelf
+
+WITHDRAWN = ""  # in place of a digest
+
+
+class Tables:
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._path = shelf.out / RECEIPTS / "tables"
+        try:
+            kept = dict(json.loads(self._path.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            kept = {}
+        beside = {path.name for path in shelf.out.glob("*")}
+        self._digests = {name: own for name, own in kept.items() if name in beside or own == WITHDRAWN}
+
+    def __contains__(self, name: str) -> bool:
+        """Whether an earlier run asked for it, and the user has not deleted it since."""
+        return name in self._digests
+
+    def write(self, name: str, contents: bytes) -> None:
+        self._shelf.write({name: contents}, self._digests)
+        self.vouch(name, contents)
+
+    def vouch(self, name: str, contents: bytes) -> None:
+        self._digests[name] = digest(contents)
+        self._save()
+
+    def retire(self, names: Iterable[str]) -> None:
+        self._shelf.retire(name for name in names if name in self)
+
+    def withdraw(self) -> None:
+        """Before a result that they list changes, so that a run which is stopped leaves no false table."""
+        standing = {name: own for name, own in self._digests.items() if own != WITHDRAWN}
+        for name, own in standing.items():
+            self._shelf.remove(name, own)
+            self._digests[name] = WITHDRAWN
+            self._save()
+
+    def _save(self) -> None:
+        write_files({self._path: json.dumps(self._digests).encode()})

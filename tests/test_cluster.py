@@ -1,0 +1,105 @@
+"""Runs on a real Dask cluster, of worker processes on this machine."""
+
+import os
+import time
+from pathlib import Path
+from threading import Timer
+
+import pytest
+
+from segprop.files.folders import Case
+from segprop.jobs.keeping.receipts import Outcome
+from segprop.jobs.parallel import run_cases
+
+distributed = pytest.importorskip("distributed")
+
+BATCH = ("batch", "set/images", "--scribbles", "set/scribbles", "-o", "out")
+LOCAL = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+CASES = [Case(name, {"photo": [Path(f"{name}.png")]}) for name in "abcd"]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with distributed.LocalCluster(n_workers=2, scheduler_kwargs={"allowed_failures": 1}, **LOCAL) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def empty():
+    with distributed.LocalCluster(n_workers=0, processes=False, protocol="tcp", **LOCAL) as cluster:
+        yield cluster
+
+
+def outcomes(work, cluster, jobs=None, say=print):
+    return {
+        case.id: outcome for case, outcome in run_cases(work, CASES, jobs, cluster.scheduler_address, say)
+    }
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_a_cluster_gives_the_same_results(run, dataset, cluster):
+    before = cluster.scheduler.n_tasks
+    assert run(*BATCH, "--scheduler", cluster.scheduler_address).status == 0
+    assert run("evaluate", "set", "-o", "far", "--scheduler", cluster.scheduler_address).status == 0
+    assert cluster.scheduler.n_tasks == before + 6
+    run("evaluate", "set", "-o", "near", "--jobs", 1)
+    assert Path("far/results.csv").read_text() == Path("near/results.csv").read_text()
+    assert contents("out/masks") == contents("near/masks/eftp")
+
+
+@pytest.mark.parametrize("jobs, at_once", [(1, 1), (None, 2)])
+def test_jobs_caps_the_photos_under_way(cluster, tmp_path, jobs, at_once):
+    def work(case):
+        (tmp_path / case.id).touch()
+        time.sleep(0.2)
+        seen = len(list(tmp_path.iterdir()))
+        (tmp_path / case.id).unlink()
+        return Outcome(case.id, {"seen": seen})
+
+    assert max(each.report["seen"] for each in outcomes(work, cluster, jobs).values()) == at_once
+
+
+def test_a_death_is_survived_and_a_killer_fails_alone(cluster, tmp_path):
+    def work(case):
+        if case.id == "a" and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        if case.id == "c":
+            os._exit(1)
+        return Outcome(case.id)
+
+    errors = {name: each.error for name, each in outcomes(work, cluster, jobs=1).items()}
+    assert "c.png: every worker that took it died" in errors.pop("c")
+    assert errors == dict.fromkeys("abd") and (tmp_path / "died").exists()
+
+
+def test_one_late_worker_with_one_thread_does_all_the_work(empty):
+    def work(case):
+        return Outcome(case.id, {"worker": distributed.get_worker().address})
+
+    said = []
+
+    def say(text):
+        said.append(text)
+        empty.scale(1)
+
+    done = outcomes(work, empty, say=say)
+    assert [each.report["worker"] for each in done.values()] == list(empty.scheduler.workers) * 4
+    assert len(said) == 1 and "no worker" in said[0]
+
+
+def test_a_worker_that_never_comes(run, dataset, empty, monkeypatch):
+    monkeypatch.setattr("segprop.jobs.cluster.WORKER_PATIENCE", 0)
+    ran = run(*BATCH, "--scheduler", empty.scheduler_address)
+    assert ran.status == 1 and "start one" in ran.err.splitlines()[-1] and "Traceback" not in ran.err
+
+
+def test_a_scheduler_that_goes_away(empty, monkeypatch):
+    monkeypatch.setattr("segprop.jobs.cluster.SCHEDULER_PATIENCE", 1)
+    closer = Timer(0.1, empty.close)
+    with pytest.raises(OSError, match="the cluster failed"):
+        outcomes(print, empty, say=lambda _: closer.start())
+    closer.join()
