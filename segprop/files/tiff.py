@@ -83,7 +83,7 @@ def _upright(raster: Raster, orientation: int) -> Raster:
             pixels.swapaxes(place("Y"), place("X")),
             calibration and calibration.transposed(),
         )
-    pixels = np.ascontiguousarray(np.flip(pixels, [place(axis) for axis in backwards]))
+    pixels = np.ascontiguousarray(np.flip(pixels, tuple(map(place, backwards))))
     return replace(raster, pixels=pixels, calibration=calibration)
 
 
