@@ -23,6 +23,24 @@ NAMED: dict[str, Colour] = {
 }
 BRIGHT = list(NAMED.values())[:10]
 
+# The angle at which each hue ends.
+HUES = [
+    (17, "red"),
+    (45, "orange"),
+    (72, "yellow"),
+    (163, "green"),
+    (194, "cyan"),
+    (260, "blue"),
+    (289, "purple"),
+    (335, "magenta"),
+    (361, "red"),
+]
+# Hues that go by another name below some brightness.
+WHEN_DARK = {"red": ("brown", 0.55), "orange": ("brown", 0.75), "magenta": ("purple", 0.7)}
+PINK_BELOW = {"red": 0.5, "magenta": 0.65}  # saturations
+TINTED, PALE = 0.14, 0.5  # saturations: below the first a colour is a grey, below the second a pastel
+LIGHT = 0.75  # the brightness of a pastel
+
 
 def default_colours(ids: Sequence[int]) -> list[Colour]:
     """Small ids always get the same colour; others take the named colours that are left, then new hues."""
@@ -38,14 +56,35 @@ def _hue(class_id: int) -> Colour:
 
 
 def colour_name(colour: Sequence[int]) -> str:
-    return min(NAMED, key=lambda name: sum((a - b) ** 2 for a, b in zip(NAMED[name], colour, strict=True)))
+    """What a person would call it."""
+    name, (_, saturation, value) = family(colour), _hsv(colour)
+    pale = TINTED <= saturation < PALE and value > LIGHT and name != "pink"
+    return f"pale {name}" if pale else name
+
+
+def family(colour: Sequence[int]) -> str:
+    """Its name among `NAMED`. People go by hue first, however pale or dark the shade."""
+    hue, saturation, value = _hsv(colour)
+    if saturation < TINTED or saturation * value < TINTED:
+        return "black" if value < 0.25 else "grey" if value < 0.8 else "white"
+    name = next(name for end, name in HUES if hue < end)
+    if value > LIGHT and saturation < PINK_BELOW.get(name, 0):
+        return "pink"
+    darker, below = WHEN_DARK.get(name, (name, 0))
+    return darker if value < below else name
+
+
+def _hsv(colour: Sequence[int]) -> tuple[float, float, float]:
+    hue, saturation, value = colorsys.rgb_to_hsv(*(channel / 255 for channel in colour))
+    return 360 * hue, saturation, value
 
 
 def ids_of_brushes(colours: Sequence[Colour]) -> list[int]:
     """Red is 1, blue 2 and so on, so a brush has one id across a folder whatever else was painted."""
     ids: dict[Colour, int] = {}
-    for colour in sorted(colours, reverse=True):
-        named = list(NAMED).index(colour_name(colour)) + 1
+    most_vivid_first = sorted(colours, key=lambda colour: (max(colour) - min(colour), colour), reverse=True)
+    for colour in most_vivid_first:
+        named = list(NAMED).index(family(colour)) + 1
         ids[colour] = max(len(NAMED), *ids.values()) + 1 if named in ids.values() else named
     return [ids[colour] for colour in colours]
 

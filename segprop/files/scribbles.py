@@ -5,20 +5,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 
 from segprop.arrays.ids import as_ids, check_class_count
-from segprop.arrays.values import to_screen
 from segprop.errors import InputError, blaming
-from segprop.files.brushes import find_brushes
 from segprop.files.classes import Style, read_legend
-from segprop.files.photos import Photo, flatten
+from segprop.files.levels import are_shades, recover_levels
+from segprop.files.painting import Painting
+from segprop.files.photos import Photo
 from segprop.files.raster import Raster, read_raster
 from segprop.limits import describe_shape
 from segprop.palette import Colour, colour_name, default_colours, ids_of_brushes
 
 SAVED_AS_IDS = "saved as ids"
-SAME = 24  # colours this close count as equal when deciding what the strokes were painted on
 
 
 @dataclass(frozen=True)
@@ -79,7 +77,7 @@ def read_strokes(path: Path, photo: Photo, unmarked: int | None = None) -> Scrib
         _check_shape(shape[:-1] if raster.axes.endswith("C") else shape, photo.shape)
         if len(photo.shape) == 3:
             raise InputError("strokes for a stack must be class ids; save them as an integer TIFF")
-        if raster.pixels.ndim == 2 and raster.pixels.dtype != np.uint8:
+        if raster.pixels.ndim == 2 and raster.pixels.dtype != np.uint8 and not are_shades(raster.pixels):
             return from_ids(raster.pixels, unmarked or 0)
         if legend and raster.palette is not None and raster.alpha is None:  # as the painting page saves it
             return from_ids(raster.pixels, unmarked or 0, raster.palette).styled(legend.classes)
@@ -108,78 +106,16 @@ def _check_shape(shape: tuple[int, ...], wanted: tuple[int, ...]) -> None:
 
 
 def _from_picture(raster: Raster, photo: Photo, unmarked: int | None) -> Scribbles:
-    if raster.pixels.ndim == 3 and raster.pixels.shape[-1] == 4:  # RGBA, from an array or a deep TIFF
-        alpha = np.rint(raster.pixels[..., 3] * (255 / (raster.pixels[..., 3].max() or 1))).astype(np.uint8)
-        raster = Raster(to_screen(raster.pixels[..., :3]), "YXC", alpha if alpha.min() < 255 else None)
-    paint, seen = (to_screen(np.atleast_3d(colours)) for colours in (raster.colours, flatten(raster)))
-
-    step = max(1, round((raster.pixels.size / 200_000) ** 0.5))
-    sample = seen[::step, ::step]
-    shown = np.s_[:] if raster.alpha is None else raster.alpha[::step, ::step] > 0
-    canvas = np.broadcast_to(_commonest(sample), seen.shape)
-    off_photo, off_canvas = (_difference(sample, under[::step, ::step]) for under in (photo.rgb, canvas))
-    on_photo = off_photo.mean() < off_canvas.mean() and _mostly(off_photo[shown] <= SAME)
-
-    if not on_photo and (values := _plain_ids(raster)) is not None:
-        if unmarked is None and raster.alpha is not None:
-            unmarked = int(values[raster.alpha == 0][0])
+    picture = Painting.of(raster, photo, unmarked)
+    if (values := picture.plain_ids()) is not None:
+        if unmarked is None and picture.raster.alpha is not None:
+            unmarked = int(values[picture.raster.alpha == 0][0])
         return from_ids(values, unmarked or 0, raster.palette)
 
-    if raster.alpha is not None and not on_photo:
-        kind, (marks, colours) = "on a transparent layer", find_brushes(paint, raster.alpha, None, 0)
-    else:
-        kind, under, off = (
-            ("painted on the photo", photo.rgb, off_photo)
-            if on_photo
-            else ("on a plain canvas", canvas, off_canvas)
-        )
-        if not on_photo and np.mean(off <= 3) < 0.3:
-            raise InputError(
-                "it is neither a plain canvas nor a copy of this photo; "
-                "check that it is the right file, or paint on a transparent layer"
-            )
-        noise = max(6 * float(np.median(off)), 32) if raster.lossy or np.median(off) > 0 else 0
-        marks, colours = find_brushes(seen, _difference(seen, under), under, noise)
+    marks, colours = picture.strokes()
+    if picture.holds_lossy_ids(colours):
+        levels = recover_levels(colours)
+        return from_ids(np.array([-1, *levels], np.int16)[marks], -1)
     brush_ids = ids_of_brushes(colours)
     found = from_ids(np.array([0, *brush_ids], np.uint8)[marks])
-    return Scribbles(found.marks, found.ids, [colours[brush_ids.index(each)] for each in found.ids], kind)
-
-
-def _plain_ids(raster: Raster) -> np.ndarray | None:
-    """The file's values, if they are ids and not shades of paint."""
-    values = raster.pixels
-    if values.ndim == 3:
-        if raster.alpha is not None or values.dtype != np.uint8 or (values[..., 1:] != values[..., :1]).any():
-            return None
-        values = values[..., 0]
-    if raster.alpha is not None:
-        keyed = np.isin(raster.alpha, (0, 255)).all() and np.ptp(values[raster.alpha == 0]) == 0
-        if not keyed or (values[raster.alpha > 0] == values[raster.alpha == 0][0]).any():
-            return None
-    shades = values if raster.palette is None else raster.palette.sum(axis=1, dtype=np.uint16)[values]
-    return None if raster.lossy or _has_soft_edges(values, shades) else values
-
-
-def _has_soft_edges(values: np.ndarray, shades: np.ndarray) -> bool:
-    """Whether most values occur only on slopes between a lighter and a darker pixel."""
-    counts = np.bincount(values.ravel())
-    if np.count_nonzero(counts) < 7:
-        return False
-    slope = (ndimage.minimum_filter(shades, 3) < shades) & (shades < ndimage.maximum_filter(shades, 3))
-    fringe = np.bincount(values[slope], minlength=len(counts)) > 0.8 * counts
-    return _mostly(fringe[counts > 0])
-
-
-def _mostly(flags: np.ndarray) -> bool:
-    return bool(2 * np.count_nonzero(flags) > flags.size)
-
-
-def _commonest(rgb: np.ndarray) -> np.ndarray:
-    colours = rgb.reshape(-1, 3)
-    _, first, counts = np.unique(colours @ [65536, 256, 1], return_index=True, return_counts=True)
-    return colours[first[counts.argmax()]]
-
-
-def _difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    gaps = np.maximum(first, second) - np.minimum(first, second)
-    return np.maximum(np.maximum(gaps[..., 0], gaps[..., 1]), gaps[..., 2])
+    return replace(found, colours=[colours[brush_ids.index(each)] for each in found.ids], kind=picture.kind)

@@ -1,0 +1,152 @@
+"""Strokes that are thin, deep or compressed, and the names of their colours."""
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import ImageColor
+from scenes import load, save
+from scipy import ndimage
+
+from segprop.errors import InputError
+from segprop.files.photos import Photo
+from segprop.files.scribbles import read_scribbles
+from segprop.palette import NAMED, colour_name, ids_of_brushes
+
+BRUSHES = np.uint8([[0, 0, 0], [255, 0, 0], [0, 0, 255], [0, 255, 0], [255, 255, 0]])
+
+
+def waves(photo, classes=2, width=5):
+    strokes = np.zeros(photo.shape[:2], np.uint8)
+    columns = np.arange(10, strokes.shape[1] - 10)
+    for class_id in range(1, classes + 1):
+        rows = len(strokes) * class_id / (classes + 1) + 8 * np.sin(columns / 11 + class_id)
+        strokes[rows.astype(int), columns] = class_id
+    return ndimage.maximum_filter(strokes, width)
+
+
+def painted(under, strokes, brushes=BRUSHES):
+    return np.where(strokes[..., None] > 0, brushes[strokes], under).astype(brushes.dtype)
+
+
+def check(path, photo, strokes, ids, unmarked=None):
+    read = read_scribbles(path, Photo(photo), unmarked)
+    assert read.ids == sorted(ids)
+    found = np.array([0, *(ids.index(each) + 1 for each in read.ids)])[read.marks]
+    assert np.mean((found == strokes)[strokes > 0]) > 0.75
+    assert np.mean((found == ndimage.maximum_filter(strokes, 5))[found > 0]) > 0.99
+
+
+@pytest.fixture
+def photo(coffee):
+    return coffee[0][100:340, 150:400]
+
+
+@pytest.mark.parametrize("quality", [75, 90])
+@pytest.mark.parametrize("width", [1, 2, 3, 12])
+def test_strokes_on_a_jpeg_copy_keep_their_ids(photo, tmp_path, width, quality):
+    strokes = waves(photo, 4, width)
+    check(save(tmp_path / "s.jpg", painted(photo, strokes), quality=quality), photo, strokes, [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize("name", ["s.jpg", "s.webp"])
+@pytest.mark.parametrize("ground", ["photo", "half-blank photo", "white", "black"])
+@pytest.mark.parametrize("width", [2, 6])
+def test_a_lossy_file_saved_again_as_png(photo, tmp_path, width, ground, name):
+    if ground == "half-blank photo":
+        photo = photo.copy()
+        photo[:, photo.shape[1] // 3 :] = 255
+    strokes = waves(photo, 3, width)
+    lossy = save(tmp_path / name, painted({"white": 255, "black": 0}.get(ground, photo), strokes))
+    check(save(tmp_path / "s.png", load(lossy)), photo, strokes, [1, 2, 3])
+
+
+@pytest.mark.parametrize("white", [np.uint16(65535), np.uint16(4095), np.float32(1)])
+def test_deep_soft_strokes_read_as_at_8_bits(photo, tmp_path, white):
+    strokes = waves(photo)
+    soft = ndimage.gaussian_filter(np.array([0, 0.5, 1])[strokes], 1)
+    tifffile.imwrite(tmp_path / "s.tif", (soft * white).astype(white.dtype))
+    check(tmp_path / "s.tif", photo, strokes, [12, 11])
+
+
+@pytest.mark.parametrize("depth", [1, np.uint16(16), np.uint16(257)])
+def test_paint_on_a_16_bit_copy(photo, tmp_path, depth):
+    strokes, copy = waves(photo), photo * np.uint16(257 if depth == 1 else depth)
+    tifffile.imwrite(tmp_path / "s.tif", painted(copy, strokes, BRUSHES * np.uint16(257)), photometric="rgb")
+    check(tmp_path / "s.tif", photo * depth, strokes, [1, 2])
+
+
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("step", [np.uint8(1), np.uint16(300)])
+def test_many_thin_ids_are_not_shades(photo, tmp_path, step, width):
+    strokes = waves(photo, 20, width) * step
+    read = read_scribbles(save(tmp_path / "s.png", strokes), Photo(photo))
+    assert np.array_equal(read.to_ids(read.marks), strokes)
+
+
+def test_ids_in_lossless_webp(photo, tmp_path):
+    strokes = waves(photo, 3)
+    check(save(tmp_path / "s.webp", strokes, lossless=True), photo, strokes, [1, 2, 3])
+
+
+@pytest.mark.parametrize("again", [False, True])
+@pytest.mark.parametrize("name", ["s.jpg", "s.webp"])
+@pytest.mark.parametrize("width", [1, 3, 9])
+@pytest.mark.parametrize("levels", [[0, 128, 255], [128, 0, 255]])
+def test_a_lossy_trimap_is_recovered(photo, tmp_path, levels, width, name, again):
+    strokes = waves(photo, 2, width)
+    path = save(tmp_path / name, np.uint8(levels)[strokes])
+    path = save(tmp_path / "s.png", load(path)) if again else path
+    check(path, photo, strokes, levels[1:], levels[0])
+
+
+@pytest.mark.parametrize("name", ["s.jpg", "s.webp"])
+@pytest.mark.parametrize("levels", [[0, 1, 2], [0, 10, 20], [0, 85, 170]])
+def test_other_lossy_ids_are_refused(photo, tmp_path, levels, name):
+    path = save(tmp_path / name, np.uint8(levels)[waves(photo)], quality=95)
+    with pytest.raises(InputError, match=r"lossy compression.*; save the original as PNG"):
+        read_scribbles(path, Photo(photo))
+
+
+@pytest.mark.parametrize("width", [2, 5])
+def test_a_palettes_colours_in_a_jpeg_are_brushes(photo, tmp_path, width):
+    strokes, palette = waves(photo, 2, width), np.uint8([[0, 0, 0], [31, 119, 180], [174, 199, 232]])
+    check(save(tmp_path / "s.jpg", palette[strokes]), photo, strokes, [2, 14])
+
+
+CALLED = {
+    "red": "red crimson firebrick tomato #ed1c24",
+    "blue": "blue navy royalblue dodgerblue steelblue #1f77b4 #00a2e8",
+    "pale blue": "#aec7e8 lightblue lightskyblue",
+    "green": "lime green darkgreen forestgreen #22b14c",
+    "pale green": "palegreen",
+    "yellow": "yellow gold",
+    "magenta": "magenta",
+    "cyan": "cyan turquoise",
+    "orange": "orange darkorange #ff7f27",
+    "purple": "purple indigo darkviolet #a349a4",
+    "brown": "saddlebrown sienna maroon",
+    "pink": "pink lightpink hotpink #ffaec9",
+    "white": "white ivory",
+    "grey": "grey silver dimgrey",
+    "black": "black #101828",
+}
+
+
+@pytest.mark.parametrize("name", CALLED)
+def test_colours_are_called_what_people_call_them(name):
+    assert {code: colour_name(ImageColor.getrgb(code)) for code in CALLED[name].split()} == dict.fromkeys(
+        CALLED[name].split(), name
+    )
+
+
+def test_each_named_brush_keeps_its_id():
+    assert ids_of_brushes(list(NAMED.values())) == list(range(1, 14))
+    assert ids_of_brushes([(174, 199, 232), (0, 0, 255)]) == [14, 2]
+
+
+@pytest.mark.parametrize("width", [2, 4])
+def test_strokes_that_cross_in_a_jpeg_make_no_third_class(photo, tmp_path, width):
+    strokes = waves(photo, 1, width)
+    strokes[20:-20, 100 : 100 + width] = 2
+    path = save(tmp_path / "s.jpg", painted(photo, strokes), quality=85)
+    assert read_scribbles(path, Photo(photo)).ids == [1, 2]
