@@ -116,6 +116,18 @@ def test_a_stack_written_slice_by_slice(tiff, stack, axes):
         read_photo(path)
 
 
+def test_slices_stored_in_different_ways_keep_their_order(tiff):
+    for index, each in enumerate(STACK[:4]):
+        path = tiff(each, append=True, metadata=None, compression="zlib" if index % 2 else None)
+    assert np.array_equal(read_photo(path, "ZYX").pixels[..., 0], STACK[:4])
+
+
+def test_a_stack_written_a_few_slices_at_a_time(tiff):
+    for slab in np.split(STACK, [2, 4]):
+        path = tiff(slab, append=True)
+    assert np.array_equal(read_photo(path, "ZYX").pixels[..., 0], STACK)
+
+
 @pytest.mark.parametrize("value", [np.float32(-3.4e38), np.int16(-9999), np.uint16(65535), np.uint8(0)])
 def test_the_no_data_tag(tiff, value):
     hole = TRUTH == 2

@@ -28,7 +28,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # its errors re
 def read_tiff(path: Path, axes: str | None = None) -> Raster:
     """`axes` overrules the file: three slices are often saved as if they were red, green and blue."""
     with tifffile.TiffFile(path) as tiff:
-        parts = _parts(tiff)
+        parts = _parts(tiff, axes)
         page, stacked = parts[0].keyframe, len(parts) > 1
         stored, shape = "?" * stacked + parts[0].axes, (len(parts),) * stacked + parts[0].shape
         own = "".join(axis if axis in "ZYXC" else "C" if axis == "S" else "?" for axis in stored)
@@ -50,11 +50,17 @@ def read_tiff(path: Path, axes: str | None = None) -> Raster:
         return interpret(_samples_last(raster, stored.index("S")) if "S" in stored else raster, page)
 
 
-def _parts(tiff: tifffile.TiffFile) -> list[tifffile.TiffPageSeries]:
+def _parts(tiff: tifffile.TiffFile, axes: str | None) -> list[Any]:
     """A stack that was written slice by slice is a series per slice. Thumbnails and masks are not slices."""
     pictures = [each for each in tiff.series if not (each.keyframe.is_reduced or each.keyframe.is_mask)]
     first = (pictures or tiff.series)[0]
     parts = [each for each in pictures if each.keyframe.shape == first.keyframe.shape] or [first]
+    regrouped = first.kind == "generic"  # by how each page is stored, and so out of order
+    in_slabs = first.axes[0] == "Q" and len(axes or "") == first.ndim and not first.is_truncated
+    if len(parts) > 1 and (regrouped or in_slabs):
+        return sorted(
+            (page for part in parts for page in part.pages if page is not None), key=lambda page: page.index
+        )
     if any(part.shape != first.shape for part in parts):
         raise InputError(f"it holds {len(parts)} stacks of unlike depth; save one picture or one 3-D stack")
     return parts
