@@ -150,3 +150,9 @@ def test_strokes_that_cross_in_a_jpeg_make_no_third_class(photo, tmp_path, width
     strokes[20:-20, 100 : 100 + width] = 2
     path = save(tmp_path / "s.jpg", painted(photo, strokes), quality=85)
     assert read_scribbles(path, Photo(photo)).ids == [1, 2]
+
+
+def test_small_ids_that_were_once_a_jpeg_are_refused(photo, tmp_path):
+    blurred = load(save(tmp_path / "s.jpg", waves(photo, 2, 3), quality=95))
+    with pytest.raises(InputError, match="lossy compression"):
+        read_scribbles(save(tmp_path / "s.png", blurred), Photo(photo))

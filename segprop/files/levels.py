@@ -8,6 +8,7 @@ from segprop.palette import Colour
 
 FEWEST_SHADES = 7  # a soft edge or compression leaves at least this many values
 FRINGE = 0.8  # a value is a soft edge's if this share of its pixels lies on slopes
+JUMBLED, FEWEST_CLASHES = 0.25, 100  # neighbours that differ: for each that agrees, and in all
 TRIMAP = (0, 128, 255)
 DRIFT = 24  # how far compression may move the level of a thin stroke
 
@@ -16,14 +17,12 @@ def are_shades(values: np.ndarray, brightness: np.ndarray | None = None) -> bool
     """Whether soft edges or compression made most of the values. Palette indices need their `brightness`."""
     ground = np.median(values[:: len(values) // 64 + 1])
     found, counts = np.unique(values[values != ground], return_counts=True)
-    if len(found) + 1 < FEWEST_SHADES or not np.isfinite(found).all():
+    if len(found) < 3 or not np.isfinite(found).all():
         return False
 
     def tally(some: np.ndarray) -> np.ndarray:
         return np.bincount(np.searchsorted(found, some[some != ground]), minlength=len(found))
 
-    if mostly(tally(values[_on_slopes(values if brightness is None else brightness)]) > FRINGE * counts):
-        return True
     # An id lies beside itself or the ground. Ringing lies beside other ringing.
     alike, unlike = np.zeros((2, len(found)))
     for first, second in (values[1:], values[:-1]), (values[:, 1:], values[:, :-1]):
@@ -31,7 +30,13 @@ def are_shades(values: np.ndarray, brightness: np.ndarray | None = None) -> bool
         first, second = first[both], second[both]
         alike += tally(first[first == second])
         unlike += tally(first[first != second])
-    return mostly(unlike > alike)
+    if len(found) + 1 < FEWEST_SHADES:
+        # Small ids that were once compressed: they are jumbled, and overshoot to the next value up.
+        jumbled = unlike.sum() > max(JUMBLED * alike.sum(), FEWEST_CLASHES)
+        overshoot = 2 * unlike[-1] > alike[-1] and found[-1] == len(found)
+        return bool(jumbled and overshoot and ground == 0 and brightness is None)
+    on_slopes = tally(values[_on_slopes(values if brightness is None else brightness)])
+    return mostly(on_slopes > FRINGE * counts) or mostly(unlike > alike)
 
 
 def _on_slopes(brightness: np.ndarray) -> np.ndarray:
