@@ -121,12 +121,12 @@ def test_two_folders_of_photos_may_share_their_strokes(batch):
 
 
 @pytest.mark.parametrize("name", ["a", "A"])
-def test_another_photo_of_the_same_name_is_refused_but_a_copy_is_not(batch, name):
+def test_another_photo_of_the_same_name_sets_the_earlier_mask_aside(batch, name):
     batch()
+    earlier = Path("out/masks/a.png").read_bytes()
     second_set(name)
-    assert batch(source="more").refused(str(Path(f"more/images/{name}.png")), str(Path("set/images/a.png")))
-    shutil.copy("set/images/a.png", f"more/images/{name}.png")
     assert batch(source="more").status == 0 and names("out/masks") == [f"{name}.png", "b.png", "c.png"]
+    assert aside() == {"1/masks/a.png": earlier}
 
 
 def test_names_that_differ_only_in_case_clash(batch):
@@ -244,4 +244,5 @@ def test_evaluate_shows_one_run_and_keeps_the_last(run, batch):
     assert run(*EVALUATE, "--method", "watershed", "--scribbles", "out/strokes").status == 0
     assert names("out/masks/eftp") == [] and names("out/strokes") == ["a.png", "b.png", "c.png"]
     assert aside()["1/results.csv"] == table and "1/masks/eftp/c.png" in aside()
-    assert batch().refused("segprop evaluate", "-o")
+    assert batch().status == 0 and statuses() == {"a": "done", "b": "done"}
+    assert not Path("out/report.html").exists() and "2/report.html" in aside()

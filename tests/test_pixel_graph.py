@@ -128,5 +128,5 @@ def test_score_on_benchmark_photos(data):
     scores = []
     for path in sorted((data / "bsds-val/images").iterdir())[::10]:
         photo, strokes, truth = load_case(path)
-        scores.append(headline(path, mask_of(photo, strokes, FAR_REACHING), strokes, truth))
+        scores.append(headline(path, mask_of(photo, strokes), strokes, truth))
     assert np.mean(scores) > 0.715

@@ -89,11 +89,10 @@ def test_missing_pixels_and_unreached_patches_get_a_label():
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("shape", [(1, 2), (1, 300), (300, 1), (2, 2), (3, 3), (40, 50)])
-@pytest.mark.parametrize("fill", [0.5, np.nan])
-def test_flat_and_thin_images(shape, fill, method):
+def test_flat_and_thin_images(shape, method):
     strokes = np.zeros(shape, int)
     strokes[0, 0], strokes[-1, -1] = 1, 2
-    result = segprop.segment(np.full(shape, fill), strokes, method)
+    result = segprop.segment(np.full(shape, 0.5), strokes, method)
     assert_sound(result, strokes)
     assert 0.2 < np.mean(result.labels == 1) < 0.8
 

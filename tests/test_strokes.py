@@ -156,3 +156,18 @@ def test_small_ids_that_were_once_a_jpeg_are_refused(photo, tmp_path):
     blurred = load(save(tmp_path / "s.jpg", waves(photo, 2, 3), quality=95))
     with pytest.raises(InputError, match="lossy compression"):
         read_scribbles(save(tmp_path / "s.png", blurred), Photo(photo))
+
+
+def test_a_stroke_stack_of_three_slices_is_not_taken_for_colours(tmp_path):
+    ids = np.zeros((3, 20, 30), np.uint8)
+    ids[0, 5], ids[2, 15] = 1, 2
+    tifffile.imwrite(tmp_path / "strokes.tif", ids, photometric="rgb", planarconfig="separate")
+    found = read_scribbles(tmp_path / "strokes.tif", Photo(np.zeros((3, 20, 30, 1))))
+    assert np.array_equal(found.to_ids(found.marks), ids)
+
+
+def test_no_data_is_no_stroke(tmp_path):
+    ids = np.full((20, 30), -9999, np.int16)
+    ids[5], ids[15] = 1, 2
+    tifffile.imwrite(tmp_path / "strokes.tif", ids, extratags=[(42113, "s", 0, "-9999")])
+    assert read_scribbles(tmp_path / "strokes.tif", Photo(np.zeros((20, 30, 1)))).counts == [30, 30]

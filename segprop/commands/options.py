@@ -90,7 +90,9 @@ settings = together(
     parameters,
     size,
     unmarked,
-    click.option("--exact", is_flag=True, help="Solve for every pixel, not only for those in doubt."),
+    click.option(
+        "--exact", is_flag=True, help="Solve for every pixel, not only those in doubt: 0.75 GB a megapixel."
+    ),
     click.option(
         "--axes", metavar="AXES", help="The image's axes, such as ZYX or CYX, if its file does not say."
     ),
@@ -118,4 +120,4 @@ def make_settings(method: str, **options: Any) -> "Settings":
     from segprop.jobs.settings import Settings
     from segprop.methods import make_method
 
-    return Settings(make_method(method, **take_parameters(options)), **options)
+    return Settings(make_method(method, options["graph"], **take_parameters(options)), **options)

@@ -17,7 +17,7 @@ def scribble(truth_file: Path, output: Path, seed: int, ignore: int | None) -> N
     from segprop.evaluation.drawing import coarsest
     from segprop.evaluation.protocol import Protocol
     from segprop.files.atomic import check_outputs, write_files
-    from segprop.files.masks import check_mask_path, encode_mask, read_truth
+    from segprop.files.masks import check_mask_path, encode_mask, format_suffix, read_truth
     from segprop.files.scribbles import from_ids
 
     truth = read_truth(truth_file, ignore)
@@ -26,6 +26,7 @@ def scribble(truth_file: Path, output: Path, seed: int, ignore: int | None) -> N
         strokes = Protocol(seed=seed).make_marks(classes, 0, truth.by_id).without_zero()
     check_mask_path(output, max(strokes.ids), strokes.marks.ndim)
     check_outputs([output], [truth_file])
-    write_files({output: encode_mask(strokes.to_ids(strokes.marks), strokes.palette, output.suffix)})
+    ids = strokes.to_ids(strokes.marks)
+    write_files({output: encode_mask(ids, strokes.palette, format_suffix(output), truth.calibration)})
     remark(strokes.describe())
     click.echo(click.format_filename(output))

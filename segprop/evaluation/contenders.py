@@ -40,7 +40,7 @@ def choose_contenders(
         unused -= own.keys()
         for graph in graphs:
             title = f"{name}-{graph}" if len(set(graphs)) > 1 else name
-            contenders[title] = Contender(name, make_method(name, **own), graph)
+            contenders[title] = Contender(name, make_method(name, graph, **own), graph)
     if unused:
         raise InputError(f"none of these methods has the parameter {min(unused)}; leave it out")
     return contenders

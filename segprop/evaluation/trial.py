@@ -133,4 +133,5 @@ class Trial:
 
     def _mask_file(self, folder: Path, numbers: np.ndarray, strokes: Scribbles) -> dict[Path, bytes]:
         suffix = natural_suffix(max(strokes.ids), numbers.ndim)
-        return {folder / f"{self.id}{suffix}": encode_mask(strokes.to_ids(numbers), strokes.palette, suffix)}
+        contents = encode_mask(strokes.to_ids(numbers), strokes.palette, suffix, self.photo.calibration)
+        return {folder / f"{self.id}{suffix}": contents}

@@ -119,10 +119,8 @@ def _positions(superpixels: Superpixels, scale: np.ndarray) -> np.ndarray:
 
 def _frame(superpixels: Superpixels, faces: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     count = len(superpixels.sizes)
-    on_edge = sum(
-        face * np.bincount(superpixels.index.take([0, -1], axis).ravel(), minlength=count)
-        for axis, face in enumerate(faces)
-    )
+    sides = [superpixels.index.take([0, -1], axis).ravel() for axis in range(len(faces))]
+    on_edge = faces @ [np.bincount(side, minlength=count) for side in sides]
     inner = sum(np.bincount(side, lengths, count) for side in superpixels.borders.ends)
     return on_edge / (on_edge + inner)
 

@@ -28,6 +28,7 @@ class Truth:
     """The value that is left out of every score."""
     by_id: bool = True
     """Whether its ids name classes. In BSDS they merely number regions."""
+    calibration: Calibration | None = None
 
     def check_shape(self, shape: tuple[int, ...]) -> None:
         if (own := self.segmentations[0].shape) != shape:
@@ -120,7 +121,8 @@ def read_truth(path: Path, ignore: int | None = 0, axes: str | None = None) -> T
     if not known.size:
         raise InputError(f"{path}: every pixel is {ignore}, which is left out of scores; give labelled truth")
     # With one class left there would be nothing to score: in a black-and-white mask, 0 is the background.
-    return Truth([labels], None if ignore == 0 and known.min() == known.max() else ignore)
+    ignore = None if ignore == 0 and known.min() == known.max() else ignore
+    return Truth([labels], ignore, calibration=raster.calibration)
 
 
 def _labels(raster: Raster, missing: int = 0) -> np.ndarray:

@@ -69,8 +69,9 @@ def read_scribbles(path: Path, photo: Photo, unmarked: int | None = None) -> Scr
 
 def read_strokes(path: Path, photo: Photo, unmarked: int | None = None) -> Scribbles:
     """Whatever strokes the file holds, even none."""
-    raster, legend = read_raster(path), read_legend(path)
+    raster, legend = read_raster(path, "ZYX" if len(photo.shape) == 3 else None), read_legend(path)
     with blaming(path):
+        raster = _without_missing(raster, unmarked or 0)
         shape = raster.pixels.shape
         if shape == photo.shape and len(shape) == 3:
             return from_ids(raster.pixels, unmarked or 0)
@@ -94,6 +95,14 @@ def from_ids(values: np.ndarray, unmarked: int | None = 0, palette: np.ndarray |
     # A palette of greys or repeats was not chosen to be looked at.
     chosen = len(set(colours)) == len(ids) and any(len(set(colour)) > 1 for colour in colours)
     return Scribbles(marks, ids, colours if chosen else default_colours(ids))
+
+
+def _without_missing(raster: Raster, unmarked: int) -> Raster:
+    """Where a map's file says that it has no data, there is no stroke."""
+    if not raster.no_data or raster.axes.endswith("C"):
+        return raster
+    missing = (raster.pixels == raster.no_data) | np.isnan(raster.pixels)
+    return replace(raster, pixels=np.where(missing, unmarked, raster.pixels))
 
 
 def _check_shape(shape: tuple[int, ...], wanted: tuple[int, ...]) -> None:

@@ -20,6 +20,11 @@ METHODS: dict[str, type[Method]] = {
     "lnp": LNP,
     "propagation": Propagation,
 }
+# Among pixels, labels have many more steps to travel.
+GRAPH_DEFAULTS: dict[tuple[str, str], dict[str, Any]] = {
+    ("eftp", "pixels"): {"alpha": 0.99999},
+    ("spreading", "pixels"): {"alpha": 0.9999},
+}
 
 
 def parameters_of(name: str) -> set[str]:
@@ -28,11 +33,12 @@ def parameters_of(name: str) -> set[str]:
     return {field.name for field in fields(METHODS[name]) if field.init}
 
 
-def make_method(method: str | Method, **parameters: Any) -> Method:
+def make_method(method: str | Method, graph: str = "regions", **parameters: Any) -> Method:
+    """A method given by name takes the defaults that suit the graph."""
     if isinstance(method, Method):
         return method
     if isinstance(method, type):
         raise InputError(f"the method is a class; pass {method.__name__}(), with the brackets")
     if foreign := sorted(parameters.keys() - parameters_of(method)):
         raise InputError(f"the method {method} has no parameter {foreign[0]}; leave it out")
-    return METHODS[method](**parameters)
+    return METHODS[method](**GRAPH_DEFAULTS.get((method, graph), {}) | parameters)

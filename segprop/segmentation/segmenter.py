@@ -56,7 +56,7 @@ class Segmenter:
         neighbours: int | None = None,
         position: float | None = None,
     ) -> None:
-        self._method = make_method(method)
+        self._method, self._graph = make_method(method, graph), graph
         pixels = channels_last(np.asarray(image), channel_axis)
         self._shape = pixels.shape[:-1]
         choice, steps = GraphChoice(graph, neighbours, position), check_spacing(spacing, len(self._shape))
@@ -83,12 +83,12 @@ class Segmenter:
             raise InputError(
                 f"an exact solve is limited to {MAX_EXACT_PIXELS:,} pixels; leave that option out"
             )
-        evidence, method = self._read(scribbles), make_method(method or self._method)
+        evidence, method = self._read(scribbles), make_method(method or self._method, self._graph)
         return _result(self._engine.solve(evidence, method, exact, progress), evidence)
 
     def preview(self, scribbles: ArrayLike, method: str | Method | None = None) -> Result:
         """The propagation among superpixels alone: much faster, and the same but for the outlines' detail."""
-        evidence, method = self._read(scribbles), make_method(method or self._method)
+        evidence, method = self._read(scribbles), make_method(method or self._method, self._graph)
         return _result(self._engine.preview(evidence, method), evidence)
 
     def _read(self, scribbles: ArrayLike) -> Evidence:

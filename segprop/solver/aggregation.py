@@ -8,13 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 from pyamg.aggregation import standard_aggregation
-from pyamg.strength import classical_strength_of_connection
 from scipy import sparse
 
 from segprop.arrays.matrices import diagonal
 from segprop.solver.multigrid import COARSEST, factorise, jacobi, smoothest
 
-STRONG = 0.5  # of a node's strongest edge
+STRONG = 0.25  # of the strongest edge at either end
+HOPS = 4  # times that a chain of lone nodes is halved
 OVERCORRECTION = 1.4  # a correction in flat steps falls short; below 2 the cycle stays positive definite
 ROUND_OFF = 1e-12  # of the diagonal
 
@@ -26,11 +26,11 @@ class Aggregation:
         self._solve_coarsest: Callable[[np.ndarray], np.ndarray]
         shape = _smooth_error(matrix)
         while matrix.shape[0] > COARSEST:
-            strong = classical_strength_of_connection(matrix, STRONG, norm="min")
-            if strong.nnz == np.count_nonzero(strong.diagonal()):  # no edge is left
+            aggregates = _aggregates(matrix)
+            if not aggregates.nnz:  # no edge is left
                 self._solve_coarsest = jacobi(matrix).dot
                 return
-            prolong = diagonal(shape) @ standard_aggregation(strong)[0]
+            prolong = diagonal(shape) @ aggregates
             restrict = prolong.T.tocsr()
             self._levels.append((matrix, jacobi(matrix), restrict, OVERCORRECTION * prolong))
             matrix = restrict @ (matrix @ prolong)
@@ -51,6 +51,29 @@ class Aggregation:
         if depth < len(self._levels):
             error += self.solve(_left(residual, self._levels[depth][0], error), depth)
         return error
+
+
+def _aggregates(matrix: sparse.csr_array) -> sparse.csr_array:
+    """A column per aggregate. None straddles an outline, where the error may jump.
+
+    An edge must be strong for both its ends, or a pixel on an outline would bridge the two sides. A node
+    with no such edge joins its strongest neighbour.
+    """
+    size, counts = matrix.shape[0], np.diff(matrix.indptr)
+    rows, weights = np.arange(size, dtype=np.int32).repeat(counts), np.maximum(-matrix.data, 0)
+    strongest = np.maximum.reduceat(weights, matrix.indptr[:-1])  # the diagonal keeps every row filled
+    own = strongest.repeat(counts)
+    strong = weights > STRONG * np.maximum(own, strongest.take(matrix.indices))
+    links = sparse.csr_array((strong, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
+    links.eliminate_zeros()
+    found = standard_aggregation(links)[0]
+
+    leaders = np.arange(size)
+    following = (np.diff(found.indptr) == 0).repeat(counts) & (weights == own) & (weights > 0)
+    leaders[rows[following]] = matrix.indices[following]
+    for _ in range(HOPS):
+        leaders = leaders.take(leaders)
+    return found[leaders]
 
 
 def _left(residual: np.ndarray, matrix: sparse.csr_array, error: np.ndarray) -> np.ndarray:

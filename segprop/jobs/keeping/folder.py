@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from segprop.errors import InputError, one_line
+from segprop.errors import one_line
 from segprop.files.atomic import write_files
 from segprop.files.folders import Case, fold_name
 from segprop.jobs.keeping.receipts import RECEIPTS, Outcome, Receipt, is_intact, read_receipt, receipt_path
@@ -27,13 +27,12 @@ class OutFolder:
         self.tables = Tables(self._shelf)
 
     def prepare(self, folders: Iterable[str], tables: Iterable[str]) -> None:
-        """Refuse, before any work, a folder that cannot take these outputs."""
-        if other := next((each for each in self._read_receipts() if each.command != self._command), None):
-            raise InputError(
-                f"{self.out}: it holds results of segprop {other.command}; choose another folder with -o"
-            )
+        """Refuse a folder that cannot take these outputs, and set aside another command's results."""
         self._folders = list(folders)
         self._shelf.prepare([*self._folders, RECEIPTS], tables)
+        if others := [each for each in self._read_receipts() if each.command != self._command]:
+            self.tables.retire_all()
+            self._retire(others)
 
     def receipts(self) -> list[Receipt]:
         """Of every run so far, by id: results that are still there, and failures whose file still is."""
@@ -42,21 +41,16 @@ class OutFolder:
     def add(self, cases: Sequence[Case]) -> list[Case]:
         """The cases to run beside those of earlier runs, which stay."""
         named = {fold_name(case.id): case for case in cases}
-        respelt = []
+        displaced = []
         for receipt in self._read_receipts():
             if not (case := named.get(fold_name(receipt.id))):
                 continue
             earlier = self._source(receipt) if receipt.files else None
             if earlier and not case.has_photo:  # one folder of strokes may serve several of photos
                 del named[fold_name(case.id)]
-            elif earlier and not _is_same_photo(earlier, case):
-                raise InputError(
-                    f"{case.first}: {self.out} holds the results of another photo of this name, {earlier}; "
-                    "rename one of them, or choose another folder with -o"
-                )
-            elif receipt.id != case.id:
-                respelt.append(receipt)
-        self._retire(respelt)
+            elif receipt.id != case.id or (earlier and not _is_same_photo(earlier, case)):
+                displaced.append(receipt)
+        self._retire(displaced)
         return list(named.values())
 
     def keep_only(self, cases: Sequence[Case], tables: Iterable[str]) -> None:

@@ -37,6 +37,11 @@ class Tables:
     def retire(self, names: Iterable[str]) -> None:
         self._shelf.retire(name for name in names if name in self)
 
+    def retire_all(self) -> None:
+        self.retire(list(self._digests))
+        self._digests = {}
+        self._save()
+
     def withdraw(self) -> None:
         """Before a result that they list changes, so that a run which is stopped leaves no false table."""
         standing = {name: own for name, own in self._digests.items() if own != WITHDRAWN}
