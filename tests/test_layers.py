@@ -10,10 +10,10 @@ import segprop
 
 PACKAGE = Path(segprop.__file__).parent
 BASE = {"errors", "limits", "palette", "arrays"}
-ENGINE = {"features", "evidence", "graph", "solver", "methods", "segmentation"}
+ENGINE = {"features", "evidence", "graph", "solver", "methods", "objects", "segmentation"}
 OUTPUT = {"files", "pictures", "scores"}
 # What each part may import, besides the base.
-ALLOWED = {name: set() for name in BASE | OUTPUT | {"features", "evidence", "graph", "solver"}} | {
+ALLOWED = {name: set() for name in BASE | OUTPUT | {"features", "evidence", "graph", "solver", "objects"}} | {
     "methods": {"graph", "solver"},
     "estimators": {"graph", "solver", "methods"},
     "segmentation": ENGINE,

@@ -15,6 +15,7 @@ from segprop.commands.options import PATH
 @click.option("--cutouts", is_flag=True, help="Also write OUT/cutouts/ID.png.")
 @options.cutout_class
 @click.option("--coco", is_flag=True, help="Also write all masks as OUT/coco.json.")
+@options.objects
 @options.settings
 def batch(
     images: Path,
@@ -33,7 +34,10 @@ def batch(
     from segprop.jobs.exports import COCO
 
     pictures = ("overlay",) * overlays + ("cutout",) * (cutouts or cutout_class is not None)
-    work = Batch(out.absolute(), options.make_settings(**rest), pictures, cutout_class, (COCO,) * coco)
+    counting = options.take_counting(rest)
+    work = Batch(
+        out.absolute(), options.make_settings(**rest), pictures, cutout_class, (COCO,) * coco, counting
+    )
     folder, cases = work.start(images, scribbles, many.say)
     outcomes = many.run_all(work, folder, cases, jobs, scheduler)
     work.finish(folder)

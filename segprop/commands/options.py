@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
+    from segprop.jobs.measuring import Counting
     from segprop.jobs.settings import Settings
 
 PATH = click.Path(path_type=Path)
@@ -82,6 +83,21 @@ features = click.option(
 cutout_class = click.option(
     "--cutout-class", type=int, metavar="ID", help="The class to cut out.  [default: the least on the edge]"
 )
+objects = together(
+    click.option(
+        "--objects",
+        type=click.IntRange(0),
+        multiple=True,
+        metavar="ID",
+        help="Split this class into objects, and count and measure them. It may be repeated.",
+    ),
+    click.option(
+        "--min-size",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Drop objects of fewer pixels.  [default: only specks, far smaller than the rest]",
+    ),
+)
 settings = together(
     method,
     graph,
@@ -114,6 +130,16 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 def take_parameters(options: dict[str, Any]) -> dict[str, Any]:
     """Remove the methods' parameters from `options`, and return those that were given."""
     return {name: value for name in PARAMETERS if (value := options.pop(name)) is not None}
+
+
+def take_counting(options: dict[str, Any]) -> "Counting":
+    """Remove `--objects` and `--min-size` from `options`."""
+    from segprop.jobs.measuring import Counting
+
+    counting = Counting(tuple(sorted(set(options.pop("objects")))), options.pop("min_size"))
+    if counting.min_size is not None and not counting.class_ids:
+        raise click.UsageError("--min-size needs --objects ID")
+    return counting
 
 
 def make_settings(method: str, **options: Any) -> "Settings":

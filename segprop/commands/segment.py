@@ -9,6 +9,7 @@ from segprop.commands.options import PATH
 from segprop.commands.terminal import print_scores, progress_bar, remark
 
 if TYPE_CHECKING:
+    from segprop.jobs.measuring import Counting
     from segprop.jobs.request import Request
 
 EXTRAS = ("overlay", "probabilities", "uncertainty", "figure", "cutout", "coco")
@@ -32,6 +33,7 @@ EXTRAS = ("overlay", "probabilities", "uncertainty", "figure", "cutout", "coco")
 @click.option("--per-class", type=PATH, metavar="DIR", help="Also save a black and white mask per class.")
 @click.option("--coco", type=PATH, help="Also save the mask as COCO JSON.")
 @click.option("--truth", "truth_file", type=PATH, help="Score against a label image or a BSDS .mat.")
+@options.objects
 @options.ignore
 @options.as_json
 @options.settings
@@ -53,7 +55,9 @@ def segment(
     from segprop.jobs.segment import segment_photo
 
     extras = {kind: path for kind in EXTRAS if (path := rest.pop(kind))}
-    request = _make_request(image.stem, output, extras, no_overlay, cutout_class, per_class)
+    request = _make_request(
+        image.stem, output, extras, no_overlay, cutout_class, per_class, options.take_counting(rest)
+    )
     sources = Sources(image, scribble_file, truth_file, ignore)
     with progress_bar("Refining", "tile") as progress:
         done = segment_photo(sources, options.make_settings(**rest), request, progress)
@@ -70,10 +74,13 @@ def segment(
             "classes": outputs.scribbles.ids,
             "converged": outputs.result.converged,
         }
+        facts |= outputs.counts
         click.echo(json.dumps({kind: str(path) for kind, path in paths.items()} | facts | done.scores()))
     else:
         for kind, path in paths.items():
             click.echo(f"{kind:<14}{click.format_filename(path)}")
+        for name, count in outputs.counts.items():
+            click.echo(f"{name:<14}{count}")
         print_scores(done.scores())
 
 
@@ -84,6 +91,7 @@ def _make_request(
     no_overlay: bool,
     cutout_class: int | None,
     per_class: Path | None,
+    counting: "Counting",
 ) -> "Request":
     from segprop.jobs.request import Request, Unsuffixed
 
@@ -95,4 +103,7 @@ def _make_request(
     targets = {"mask": mask or Unsuffixed(folder, f"{stem}_mask")}
     if not no_overlay:
         targets["overlay"] = Unsuffixed(folder, f"{stem}_overlay")
-    return Request(targets | extras, cutout_class, Unsuffixed(per_class, stem) if per_class else None)
+    if counting.class_ids:
+        targets["objects"] = targets["measurements"] = Unsuffixed(folder, f"{stem}_objects")
+    class_masks = Unsuffixed(per_class, stem) if per_class else None
+    return Request(targets | extras, cutout_class, class_masks, counting)

@@ -1,6 +1,6 @@
 """Segment a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,11 +8,12 @@ from pathlib import Path
 from segprop.errors import InputError
 from segprop.files.classes import read_legend
 from segprop.files.folders import Case, list_photos, list_pictures, pair_by_name
-from segprop.jobs.exports import EXPORTS, RESULTS, check_names
+from segprop.jobs.exports import EXPORTS, MEASUREMENTS, OBJECTS, RESULTS, check_names
 from segprop.jobs.inputs import Sources
 from segprop.jobs.keeping.folder import OutFolder, Say
 from segprop.jobs.keeping.receipts import Made, Outcome, once
 from segprop.jobs.keeping.recipe import describe_recipe
+from segprop.jobs.measuring import Counting
 from segprop.jobs.request import Request, Unsuffixed
 from segprop.jobs.segment import segment_photo
 from segprop.jobs.settings import Settings
@@ -27,10 +28,11 @@ class Batch:
     cutout_class: int | None = None
     exports: tuple[str, ...] = ()
     """Files about the whole folder, besides results.csv."""
+    counting: Counting = field(default_factory=Counting)
     _recipe: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self._recipe = describe_recipe(self.settings, self.cutout_class)
+        self._recipe = describe_recipe(self.settings, self.counting, self.cutout_class)
 
     def start(self, images: Path, scribbles: Path, say: Say) -> tuple[OutFolder, list[Case]]:
         cases = pair_by_name({"photo": list_photos(images), "scribbles": list_pictures(scribbles)})
@@ -54,16 +56,20 @@ class Batch:
 
     @property
     def _folders(self) -> dict[str, str]:
-        return {kind: f"{kind}s" for kind in ("mask", *self.pictures)}
+        counted = {"objects": "objects", "measurements": MEASUREMENTS} if self.counting.class_ids else {}
+        return {kind: f"{kind}s" for kind in ("mask", *self.pictures)} | counted
 
     def _tables(self, folder: OutFolder) -> Sequence[str]:
         """One that an earlier run wrote is kept up to date."""
-        return [name for name in EXPORTS if name in (RESULTS, *self.exports) or name in folder.tables]
+        wanted = (RESULTS, *self.exports, *[OBJECTS] * bool(self.counting.class_ids))
+        return [name for name in EXPORTS if name in wanted or name in folder.tables]
 
     def _segment(self, case: Case) -> Made:
         targets = {kind: Unsuffixed(self.out / name, case.id) for kind, name in self._folders.items()}
         sources = Sources(case["photo"], case["scribbles"])
-        done = segment_photo(sources, self.settings, Request(targets, self.cutout_class))
+        done = segment_photo(
+            sources, self.settings, Request(targets, self.cutout_class, counting=self.counting)
+        )
         outputs = done.outputs
         return done.files(), {
             "mask": done.paths["mask"].relative_to(self.out).as_posix(),
@@ -72,6 +78,7 @@ class Batch:
             "photo": outputs.photo_name,
             "scribbles": str(case["scribbles"]),
             "flat": len(outputs.photo.shape) == 2,
+            "totals": outputs.totals,
             "shape": outputs.photo.file_shape,
             "names": list(outputs.scribbles.names.items()),
         }
@@ -83,8 +90,8 @@ def _adopt_first_release_tables(folder: OutFolder) -> None:
     if RESULTS in folder.tables or all(each.source for each in receipts):
         return
     for name, export in EXPORTS.items():
-        if (folder.out / name).is_file():
-            contents = b""
+        if name != OBJECTS and (folder.out / name).is_file():
+            contents: bytes | Iterable[bytes] = b""
             with suppress(InputError):
                 contents = export.encode(folder.out, receipts)
             folder.tables.vouch(name, contents)

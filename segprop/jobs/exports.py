@@ -1,6 +1,6 @@
 """Files about a whole folder of masks, each rebuilt from the receipts of every run into that folder."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,15 +13,18 @@ from segprop.files.coco import encode_coco
 from segprop.files.folders import Case, fold_name
 from segprop.files.masks import read_labels
 from segprop.files.resize import resize_labels
-from segprop.files.tables import encode_csv
+from segprop.files.tables import encode_csv, join_csv
 from segprop.jobs.keeping.receipts import Receipt
+from segprop.jobs.measuring import IDENTITY
 
-RESULTS, COCO = "results.csv", "coco.json"
+RESULTS, COCO, OBJECTS = "results.csv", "coco.json", "objects.csv"
+MEASUREMENTS = "measurements"  # the folder of each picture's part of objects.csv
 
 
 @dataclass(frozen=True)
 class Export:
-    encode: Callable[[Path, Sequence[Receipt]], bytes]
+    encode: Callable[[Path, Sequence[Receipt]], bytes | Iterable[bytes]]
+    """One that may be large comes in pieces."""
     names_classes: bool = False
 
 
@@ -39,11 +42,24 @@ def check_names(cases: Sequence[Case], receipts: Sequence[Receipt]) -> None:
 
 def _results(out: Path, receipts: Sequence[Receipt]) -> bytes:
     rows = (
-        {"id": each.id, "status": "failed" if each.error else "done", "message": each.error} | each.report
+        {"id": each.id, "status": "failed" if each.error else "done", "message": each.error}
+        | each.report
+        | each.report.get("totals", {})
         for each in receipts
         if each.error or _has_mask(out, each)
     )
-    return encode_csv(["id", "status", "mask", "converged", "message"], rows)
+    totals = {column for each in receipts for column in each.report.get("totals", ())}
+    return encode_csv(["id", "status", "mask", "converged", "message", *sorted(totals, key=_by_class)], rows)
+
+
+def _by_class(column: str) -> tuple[str, int]:
+    quantity, _, class_id = column.partition("_")
+    return quantity, int(class_id or 0)
+
+
+def _objects(out: Path, receipts: Sequence[Receipt]) -> Iterator[bytes]:
+    parts = [out / name for each in receipts for name in each.files if name.startswith(f"{MEASUREMENTS}/")]
+    return join_csv(IDENTITY, list(filter(Path.is_file, parts)))
 
 
 def _coco(out: Path, receipts: Sequence[Receipt]) -> bytes:
@@ -69,4 +85,4 @@ def _namings(receipts: Sequence[Receipt]) -> Iterator[Naming]:
         yield legend_path(Path(report.get("scribbles", report["photo"]))), dict(report["names"])
 
 
-EXPORTS = {RESULTS: Export(_results), COCO: Export(_coco, names_classes=True)}
+EXPORTS = {RESULTS: Export(_results), COCO: Export(_coco, names_classes=True), OBJECTS: Export(_objects)}

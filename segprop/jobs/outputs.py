@@ -1,9 +1,10 @@
 """The files that one segmentation can be saved as."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -14,6 +15,8 @@ from segprop.files.photos import Photo
 from segprop.files.raster import TIFF_SUFFIXES
 from segprop.files.resize import resize_labels
 from segprop.files.scribbles import Scribbles
+from segprop.jobs.measuring import Counting, class_sizes, encode_measurements
+from segprop.objects import Objects
 from segprop.pictures.cutout import draw_cutout, likely_object
 from segprop.pictures.overlay import draw_overlay, draw_strokes, draw_uncertainty
 from segprop.segmentation.result import Result
@@ -30,6 +33,7 @@ class Outputs:
     photo_name: str = ""
     cutout_class: int | None = None
     """By default, the class that touches the picture's edge least."""
+    counting: Counting = field(default_factory=Counting)
 
     def encode(self, paths: Mapping[str, Path]) -> dict[Path, bytes]:
         return {path: getattr(self, kind)(format_suffix(path)) for kind, path in paths.items()}
@@ -72,6 +76,28 @@ class Outputs:
         labels = resize_labels(self.labels, self.photo.file_shape)
         return encode_coco([(self.photo_name, labels)], self.scribbles.names)
 
+    @cached_property
+    def found(self) -> Objects:
+        if not self.counting.class_ids:
+            return Objects(self.photo.shape)
+        from segprop.objects.find import find_objects  # slow to import
+
+        return find_objects(self.labels, self.counting.class_ids, self.photo.spacing, self.counting.min_size)
+
+    def objects(self, suffix: str) -> bytes:
+        return self._picture(self.found.numbers(), suffix)
+
+    def measurements(self, suffix: str) -> bytes:
+        return encode_measurements(self.found, self.photo, Path(self.photo_name).stem, self.scribbles.names)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {f"count_{class_id}": self.found.count(class_id) for class_id in self.counting.class_ids}
+
+    @property
+    def totals(self) -> dict[str, Any]:
+        return self.counts | class_sizes(self.result.labels, self.scribbles, self.photo)
+
     def class_masks(self, paths: Mapping[int, Path]) -> dict[Path, bytes]:
         """White on black, by class id."""
         return {
@@ -84,7 +110,8 @@ class Outputs:
         return "ZYX"[-len(self.photo.shape) :]
 
     def _overlay(self) -> np.ndarray:
-        return draw_overlay(self.photo.rgb, self.result.labels, self.scribbles.marks, self.scribbles.colours)
+        strokes, numbers = self.scribbles, self.found.numbers() if self.found else None
+        return draw_overlay(self.photo.rgb, self.result.labels, strokes.marks, strokes.colours, numbers)
 
     def _picture(self, picture: np.ndarray, suffix: str) -> bytes:
         calibration, profile = self.photo.calibration, self.photo.profile

@@ -8,6 +8,7 @@ from segprop.errors import InputError
 from segprop.files.masks import check_mask_path, natural_suffix
 from segprop.files.raster import TIFF_SUFFIXES
 from segprop.files.scribbles import Scribbles
+from segprop.jobs.measuring import Counting
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", *TIFF_SUFFIXES)
 # What each kind of output may end in: for a flat picture, and for a stack.
@@ -18,7 +19,10 @@ SUFFIXES = {
     "figure": ((".png", ".jpg", ".pdf", ".svg"), ()),
     "cutout": ((".png",), ()),
     "coco": ((".json",), ()),
+    "objects": ((".png", ".tif"), (".tif",)),
+    "measurements": ((".csv",),) * 2,
 }
+MAX_PNG_OBJECTS = 65535
 
 
 @dataclass(frozen=True)
@@ -39,13 +43,18 @@ class Request:
     cutout_class: int | None = None
     per_class: Unsuffixed | None = None
     """Each class's own mask adds its id to this stem."""
+    counting: Counting = field(default_factory=Counting)
 
-    def paths(self, scribbles: Scribbles) -> dict[str, Path]:
+    def paths(self, scribbles: Scribbles, object_count: int = 0) -> dict[str, Path]:
         """By kind. A format that cannot hold its output is refused."""
         ndim, paths = scribbles.marks.ndim, {}
         for kind, target in self.targets.items():
             largest_id = max(scribbles.ids) if kind == "mask" else 0
             paths[kind] = target if isinstance(target, Path) else target.suited_to(ndim, largest_id)
+            if kind == "measurements":
+                paths[kind] = paths[kind].with_suffix(".csv")
+            elif kind == "objects" and object_count > MAX_PNG_OBJECTS:
+                paths[kind] = paths[kind].with_suffix(".tif")
             _check_format(kind, paths[kind], ndim, largest_id)
         return paths
 
@@ -58,6 +67,8 @@ class Request:
     def check_classes(self, ids: list[int]) -> None:
         if self.cutout_class is not None and self.cutout_class not in ids:
             raise InputError(f"no stroke has the id {self.cutout_class} to cut out; choose one of {ids}")
+        if missing := set(self.counting.class_ids) - set(ids):
+            raise InputError(f"no class has the id {min(missing)} to split into objects; choose one of {ids}")
 
 
 def _check_format(kind: str, path: Path, ndim: int, largest_id: int) -> None:

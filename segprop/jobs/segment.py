@@ -47,5 +47,8 @@ def segment_photo(
     with blaming(sources.photo):
         request.check_classes(scribbles.ids)
         result = settings.segmenter(photo).segment(scribbles.marks, exact=settings.exact, progress=progress)
-    outputs = Outputs(photo, scribbles, result, sources.photo.name, request.cutout_class)
+    outputs = Outputs(photo, scribbles, result, sources.photo.name, request.cutout_class, request.counting)
+    if outputs.found:  # their count chooses their format
+        paths = request.paths(scribbles, len(outputs.found))
+        check_outputs(paths.values(), sources.paths)
     return Segmented(outputs, paths, class_paths, inputs.truth)

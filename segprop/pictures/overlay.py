@@ -8,20 +8,30 @@ from segprop.arrays.lattice import neighbours
 from segprop.palette import Colour
 
 TINT = 0.4
+OBJECT_OUTLINE = (255, 255, 0)  # unlike a class's white one, so that it shows what was counted
 STRIP = 64  # rows at a time, which keeps the work in the processor's cache
 
 
 def draw_overlay(
-    rgb: np.ndarray, labels: np.ndarray, marks: np.ndarray, colours: Sequence[Colour]
+    rgb: np.ndarray,
+    labels: np.ndarray,
+    marks: np.ndarray,
+    colours: Sequence[Colour],
+    objects: np.ndarray | None = None,
 ) -> np.ndarray:
-    """`labels` and `marks` number the classes from 1, in the order of `colours`."""
+    """`labels` and `marks` number the classes from 1, in the order of `colours`. `objects` numbers those."""
     if labels.ndim == 3:
-        return np.stack([draw_overlay(*layers, colours) for layers in zip(rgb, labels, marks, strict=True)])
+        layers = [None] * len(rgb) if objects is None else objects
+        return np.stack(
+            [draw_overlay(rgb[z], labels[z], marks[z], colours, layers[z]) for z in range(len(rgb))]
+        )
     tints = np.array(TINT * np.array([(0, 0, 0), *colours]), np.uint8)
     picture = np.empty(rgb.shape, np.uint8)
     for rows in (np.s_[top : top + STRIP] for top in range(0, len(rgb), STRIP)):
         picture[rows] = (rgb[rows] * np.uint16(256 * (1 - TINT)) >> 8) + tints.take(labels[rows], axis=0)
     picture.reshape(-1, 3)[np.flatnonzero(_outlines(labels))] = 255
+    if objects is not None:
+        picture[_outlines(objects)] = OBJECT_OUTLINE
     return _paint(picture, marks, colours)
 
 

@@ -1,9 +1,12 @@
 """What a segmentation returns."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
+from segprop.errors import InputError
+from segprop.segmentation.layout import check_spacing
 from segprop.segmentation.probabilities import EnlargedMap, ProbabilityMap
 
 
@@ -33,6 +36,23 @@ class Result:
         shares = self._solved.table.shares
         best = np.maximum.reduceat(shares.data, shares.indptr[:-1])
         return self._solved.spread((2 - 2 * best).clip(0, 1))
+
+    def objects(
+        self, class_id: int, *, min_size: int | None = None, spacing: Sequence[float] | None = None
+    ) -> np.ndarray:
+        """A number from 1 for each object of one class, touching ones too, and 0 elsewhere.
+
+        Args:
+            class_id: One of `classes`.
+            min_size: Objects of fewer pixels are dropped. By default only specks are.
+            spacing: The size of a pixel along each axis, where they differ.
+        """
+        from segprop.objects.find import find_objects  # slow to import
+
+        if class_id not in self.classes:
+            raise InputError(f"no class has the id {class_id}; choose one of {self.classes.tolist()}")
+        steps = check_spacing(spacing, self.labels.ndim)
+        return find_objects(self.labels, [class_id], steps, min_size).numbers()
 
     def __repr__(self) -> str:
         return (

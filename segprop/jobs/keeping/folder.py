@@ -15,7 +15,7 @@ from segprop.jobs.keeping.shelf import Shelf
 from segprop.jobs.keeping.tables import Tables
 
 Say = Callable[[str], None]
-RESULT_SUFFIXES = (".png", ".tif")
+RESULT_SUFFIXES = (".png", ".tif", ".csv")
 
 
 class OutFolder:

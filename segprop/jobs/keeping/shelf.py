@@ -1,5 +1,7 @@
 """The files of an output folder. One is replaced only if a digest vouches for it; any other is set aside."""
 
+import os
+import secrets
 import shutil
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -9,7 +11,7 @@ from pathlib import Path
 from segprop.errors import InputError
 from segprop.files.atomic import check_outputs, remove_drafts, write_files
 from segprop.jobs.keeping.receipts import is_intact
-from segprop.jobs.keeping.recipe import digest
+from segprop.jobs.keeping.recipe import digest, digest_file
 
 SET_ASIDE = "set-aside"
 
@@ -36,6 +38,22 @@ class Shelf:
             if not is_intact(self.out / name, digest(contents)):
                 self._clear_foreign(name, vouched.get(name))
         write_files({self.out / name: contents for name, contents in files.items()})
+
+    def write_pieces(self, name: str, pieces: Iterable[bytes], vouched: str | None) -> str:
+        """For a file too large to hold. Returns its digest."""
+        draft = self.out / f".{name}.{secrets.token_hex(4)}.part"
+        self.out.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                file.writelines(pieces)
+                file.flush()
+                os.fsync(file.fileno())
+            if not is_intact(self.out / name, own := digest_file(draft)):
+                self._clear_foreign(name, vouched)
+            draft.replace(self.out / name)
+        finally:
+            draft.unlink(missing_ok=True)
+        return own
 
     def remove(self, name: str, vouched: str) -> None:
         self._clear_foreign(name, vouched)

@@ -26,12 +26,13 @@ class Tables:
         """Whether an earlier run asked for it, and the user has not deleted it since."""
         return name in self._digests
 
-    def write(self, name: str, contents: bytes) -> None:
-        self._shelf.write({name: contents}, self._digests)
-        self.vouch(name, contents)
+    def write(self, name: str, contents: bytes | Iterable[bytes]) -> None:
+        pieces = [contents] if isinstance(contents, bytes) else contents
+        self._digests[name] = self._shelf.write_pieces(name, pieces, self._digests.get(name))
+        self._save()
 
-    def vouch(self, name: str, contents: bytes) -> None:
-        self._digests[name] = digest(contents)
+    def vouch(self, name: str, contents: bytes | Iterable[bytes]) -> None:
+        self._digests[name] = digest(contents if isinstance(contents, bytes) else b"".join(contents))
         self._save()
 
     def retire(self, names: Iterable[str]) -> None:

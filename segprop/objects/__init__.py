@@ -1,0 +1,42 @@
+"""The separate things in a picture: one value that pictures, tables and exports all read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Object:
+    class_id: int
+    box: tuple[slice, ...]
+    mask: np.ndarray
+    """Of the box alone."""
+
+
+@dataclass(frozen=True)
+class Objects:
+    """They are numbered from 1, in order, and may overlap."""
+
+    shape: tuple[int, ...]
+    members: tuple[Object, ...] = ()
+
+    def __iter__(self) -> Iterator[Object]:
+        return iter(self.members)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def count(self, class_id: int) -> int:
+        return sum(each.class_id == class_id for each in self)
+
+    def numbers(self) -> np.ndarray:
+        """Each pixel's object, or 0. Where objects overlap, the later one shows."""
+        numbers = np.zeros(self.shape, np.promote_types(np.uint16, np.min_scalar_type(len(self))))
+        for number, each in enumerate(self, 1):
+            numbers[each.box][each.mask] = number
+        return numbers
+
+
+def size_name(ndim: int) -> str:
+    return "area" if ndim == 2 else "volume"

@@ -1,0 +1,39 @@
+"""From a mask of classes to objects."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from segprop.objects import Object, Objects
+from segprop.objects.split import split
+
+# By default a speck is both tiny and far smaller than its fellows, so a field of dots keeps them all.
+SPECK_PIXELS = 20
+SPECK_SHARE = 0.15
+TYPICAL_QUANTILE = 0.75  # above the median, since specks may be half of all pieces
+
+
+def find_objects(
+    labels: np.ndarray,
+    class_ids: Iterable[int],
+    spacing: Sequence[float] | None = None,
+    min_size: int | None = None,
+) -> Objects:
+    """`min_size` counts pixels."""
+    members: list[Object] = []
+    for class_id in class_ids:
+        pieces = split(labels == class_id, spacing)
+        boxes = enumerate(ndimage.find_objects(pieces), 1)
+        found = [Object(class_id, box, pieces[box] == number) for number, box in boxes if box]
+        members += _without_specks(found, min_size)
+    return Objects(labels.shape, tuple(members))
+
+
+def _without_specks(found: list[Object], min_size: float | None) -> list[Object]:
+    if not found:
+        return []
+    sizes = [np.count_nonzero(each.mask) for each in found]
+    if min_size is None:
+        min_size = min(SPECK_PIXELS, SPECK_SHARE * float(np.quantile(sizes, TYPICAL_QUANTILE)))
+    return [each for each, size in zip(found, sizes, strict=True) if size >= min_size]

@@ -1,0 +1,185 @@
+"""Objects are split at necks, counted and measured."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from scenes import save
+from skimage.measure import regionprops
+
+import segprop
+from segprop.files.scribbles import from_ids
+from segprop.files.tables import encode_csv, join_csv
+from segprop.jobs.request import Request, Unsuffixed
+from segprop.objects import Object, Objects
+from segprop.objects.find import find_objects
+from segprop.objects.measure import measure
+
+
+def balls(shape, centres, radius, steps=None):
+    places = np.moveaxis(np.indices(shape), 0, -1) * (steps or 1)
+    return np.any([(((places - centre) / radius) ** 2).sum(-1) <= 1 for centre in centres], axis=0)
+
+
+def count(mask, **options):
+    return len(find_objects(mask.astype(np.uint8), [1], **options))
+
+
+def rows(path):
+    return list(csv.DictReader(Path(path).read_text(encoding="utf-8").splitlines()))
+
+
+def cells():
+    """Two discs that touch and one apart, with strokes on all three."""
+    centres = [(20, 20), (20, 38), (48, 60)]
+    mask = balls((64, 80), centres, 10)
+    strokes = balls(mask.shape, centres, 3).astype(np.uint8)
+    strokes[[2, 34, 61], 2:-2] = 2
+    return np.where(mask, 200, 20).astype(np.uint8), strokes, mask
+
+
+@pytest.mark.parametrize("radius", [4, 10, 60])
+def test_touching_discs_part_midway_at_any_size(radius):
+    centres = [(2 * radius, 2 * radius), (2 * radius, 3.7 * radius)]
+    mask = balls((4 * radius, 6 * radius), centres, radius)
+    numbers = find_objects(mask, [1]).numbers()
+    assert np.array_equal(numbers > 0, mask) and numbers.max() == 2
+    assert (numbers == 1).sum() == pytest.approx(mask.sum() / 2, rel=0.1)
+
+
+@pytest.mark.parametrize("angle", [0, 0.1, 0.4, np.pi / 4])
+@pytest.mark.parametrize("half_width", [1, 2, 4, 15])
+def test_long_shapes_stay_whole(angle, half_width):
+    y, x = np.indices((200, 200)) - 100.3
+    along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+    rod = (abs(along) < 80) & (abs(across) < half_width)
+    ellipse = (along / 80) ** 2 + (across / (half_width + 1)) ** 2 < 1
+    ring = abs(np.hypot(y, x) - 70) < half_width
+    assert [count(rod), count(ellipse), count(ring)] == [1, 1, 1]
+
+
+def test_packed_discs_are_not_one_object_with_holes():
+    centres = [
+        (15 + 16.5 * row, 15 + 19 * column + 9.5 * (row % 2)) for row in range(4) for column in range(4)
+    ]
+    assert count(balls((80, 100), centres, 10)) == 16
+
+
+def test_balls_part_across_thick_slices():
+    steps = (4, 1, 1)
+    assert count(balls((18, 40, 40), [(20, 20, 20), (44, 20, 20)], 14, steps), spacing=steps) == 2
+
+
+def test_specks_go_but_dots_stay():
+    dots = np.zeros((100, 100), bool)
+    dots[60::5, 1::5] = dots[61::5, 1::5] = dots[60::5, 2::5] = True
+    assert count(dots) == 160 and count(dots | balls(dots.shape, [(25, 25)], 20)) == 161
+    specked = balls(dots.shape, [(20, 20), (20, 60), (70, 70)], 12)
+    specked[50, 5] = specked[90, 5:8] = True
+    assert [count(specked, min_size=size) for size in (None, 0, 3, 4, 999)] == [3, 5, 4, 3, 0]
+
+
+def test_empty_full_and_thin_masks():
+    masks = np.zeros((5, 5)), np.ones((5, 5)), np.array([[1, 1, 0, 1, 1]]), np.eye(9), np.eye(4)[None]
+    assert [count(mask) for mask in masks] == [0, 1, 2, 1, 1]
+
+
+@pytest.mark.parametrize("steps", [(0.5, 2.0), (3.0, 1.0, 0.5)])
+def test_measurements_match_those_of_the_whole_picture(steps):
+    shape = (20, 30, 40)[-len(steps) :]
+    mask = balls(shape, [np.divide(shape, 2)], np.divide(shape, 4))
+    pixels = np.random.default_rng(0).random((*shape, 2))
+    (row,) = measure(find_objects(mask, [1]), pixels, steps)
+    (known,) = regionprops(mask.astype(int), pixels, spacing=steps)
+    size, axes = "area" if len(steps) == 2 else "volume", "zyx"[-len(steps) :]
+    assert row[size] == pytest.approx(mask.sum() * np.prod(steps))
+    assert [row[f"centre_{axis}"] for axis in axes] == pytest.approx(known.centroid)
+    assert tuple(row[axis + end] for end in "01" for axis in axes) == known.bbox
+    assert [row["length"], row["width"]] == pytest.approx([known.axis_major_length, known.axis_minor_length])
+    assert [row["mean_1"], row["mean_2"], row["on_edge"]] == pytest.approx([*pixels[mask].mean(0), 0])
+
+
+def test_overlapping_objects_are_each_measured_whole():
+    square = np.ones((4, 4), bool)
+    both = Objects((6, 6), (Object(1, np.s_[0:4, 0:4], square), Object(1, np.s_[2:6, 2:6], square)))
+    assert [row["area"] for row in measure(both, np.zeros((6, 6, 1)), (1, 1))] == [16, 16]
+
+
+def test_more_objects_than_a_png_holds_go_to_a_tiff():
+    dot = np.ones((1, 1), bool)
+    many = Objects((1, 65536), tuple(Object(1, np.s_[0:1, x : x + 1], dot) for x in range(65536)))
+    assert many.numbers()[0, -1] == 65536
+    request, strokes = Request({"objects": Unsuffixed(Path(), "a")}), from_ids(np.array([[1, 2]]))
+    assert [request.paths(strokes, total)["objects"].suffix for total in (65535, 65536)] == [".png", ".tif"]
+
+
+def test_segment_and_python_agree(run):
+    image, strokes, mask = cells()
+    save(Path("a.png"), image), save(Path("s.png"), strokes)
+    assert (
+        json.loads(run("segment", "a.png", "--scribbles", "s.png", "--objects", 1, "--json").out)["count_1"]
+        == 3
+    )
+    numbers, result = np.asarray(Image.open("a_objects.png")), segprop.segment(image, strokes)
+    assert numbers.dtype == np.uint16 and np.array_equal(numbers, result.objects(1))
+    assert sum(float(row["area"]) for row in rows("a_objects.csv")) == mask.sum()
+    assert (np.asarray(Image.open("a_overlay.png"))[20, 27:31] == (255, 255, 0)).all(-1).any()
+    assert not result.objects(1, min_size=400).any()
+    with pytest.raises(segprop.InputError, match="no class"):
+        result.objects(3)
+    assert run("segment", "a.png", "--scribbles", "s.png", "--objects", 7).refused("7", "[1, 2]")
+    assert run("segment", "a.png", "--scribbles", "s.png", "--min-size", 7).status == 2
+
+
+@pytest.mark.parametrize(
+    ("saved", "unit", "step"),
+    [
+        ({"imagej": True, "resolution": (2, 2), "metadata": {"unit": "um"}}, "µm", 0.5),
+        ({"resolution": (1e5, 1e5), "resolutionunit": "CENTIMETER"}, "cm", 1e-5),
+        ({"resolution": (300, 300), "resolutionunit": "INCH"}, "px", 1),
+    ],
+)
+def test_sizes_are_in_the_unit_of_the_file(run, saved, unit, step):
+    image, strokes, mask = cells()
+    tifffile.imwrite("a.tif", image, **saved)
+    save(Path("s.png"), strokes)
+    assert run("segment", "a.tif", "--scribbles", "s.png", "--objects", 1).status == 0
+    table = rows("a_objects.csv")
+    assert {row["unit"] for row in table} == {unit} and float(table[2]["centre_x"]) == pytest.approx(
+        60 * step
+    )
+    assert sum(float(row["area"]) for row in table) == pytest.approx(mask.sum() * step**2, rel=1e-5)
+
+
+def test_a_batch_lists_every_object_and_resumes(run):
+    image, strokes, mask = cells()
+    for name in ("a", "=b"):
+        save(Path(f"in/{name}.png"), image), save(Path(f"s/{name}.png"), strokes)
+    metadata = {"axes": "ZYX", "spacing": 2, "unit": "um"}
+    tifffile.imwrite("in/c.tif", np.stack([image] * 5), imagej=True, resolution=(1, 1), metadata=metadata)
+    tifffile.imwrite("s/c.tif", np.stack([strokes] * 5), imagej=True, metadata={"axes": "ZYX"})
+    command = ("batch", "in", "--scribbles", "s", "-o", "out", "--jobs", 1, "--objects", 1, "--overlays")
+    assert run(*command).status == 0
+    table, results = rows("out/objects.csv"), rows("out/results.csv")
+    assert [row["picture"] for row in table] == ["'=b"] * 3 + ["a"] * 3 + ["c"] * 3
+    assert [row["count_1"] for row in results] == ["3"] * 3
+    assert float(results[0]["area_1"]) == mask.sum() and float(results[2]["volume_1"]) == 10 * mask.sum()
+    assert (
+        tifffile.imread("out/objects/c.tif").max() == np.asarray(Image.open("out/objects/a.png")).max() == 3
+    )
+
+    assert "(3 of them earlier)" in run(*command).err and rows("out/objects.csv") == table
+    assert "(0 of them earlier)" in run(*command, "--min-size", 400).err
+    assert {row["picture"] for row in rows("out/objects.csv")} == {"c"}
+    assert not Path("out/set-aside").exists()
+
+
+def test_joined_tables_keep_their_cells(tmp_path):
+    (tmp_path / "a").write_bytes(encode_csv(["id", "x"], [{"id": "é,\n", "x": -1.5}]))
+    (tmp_path / "b").write_bytes(encode_csv(["id", "y"], [{"id": "b", "y": 2}]))
+    joined = b"".join(join_csv(["id"], [tmp_path / "a", tmp_path / "b"]))
+    assert joined.decode() == 'id,x,y\r\n"é,\n",-1.5,\r\nb,,2\r\n'
