@@ -6,17 +6,38 @@ from typing import TYPE_CHECKING, Any
 from segprop.errors import ConvergenceWarning, InputError
 
 if TYPE_CHECKING:
+    from segprop.api.segmenter import Segmenter, segment
+    from segprop.learning.learn import learn
+    from segprop.learning.loading import load_model
+    from segprop.learning.model import Model
     from segprop.segmentation.result import Result
-    from segprop.segmentation.segmenter import Segmenter, segment
 
 __version__ = "0.2.0"
-__all__ = ["ConvergenceWarning", "InputError", "Result", "Segmenter", "segment"]
+__all__ = [
+    "ConvergenceWarning",
+    "InputError",
+    "Model",
+    "Result",
+    "Segmenter",
+    "learn",
+    "load_model",
+    "segment",
+]
+
+# Imported on first use, so that `segprop --help` loads no numerical library.
+_HOMES = {
+    "Model": "learning.model",
+    "Result": "segmentation.result",
+    "Segmenter": "api.segmenter",
+    "learn": "learning.learn",
+    "load_model": "learning.loading",
+    "segment": "api.segmenter",
+}
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `segprop --help` loads no numerical library.
-    if name in ("Result", "Segmenter", "segment"):
-        return getattr(import_module("segprop.segmentation.segmenter"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"segprop.{_HOMES[name]}"), name)
     if name in ("estimators", "methods"):
         return import_module(f"segprop.{name}")
     raise AttributeError(f"module 'segprop' has no attribute {name!r}")

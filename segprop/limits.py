@@ -12,6 +12,8 @@ MAX_CLASSES = 1000
 MAX_PIXEL_GRAPH = 4_000_000
 MAX_PIXEL_SCORES = 32_000_000  # pixels × classes, in the pixel graph
 MAX_NEIGHBOURS = 50
+MAX_FIND_CLASSES = 64
+MAX_FIND_SCORES = 200_000_000  # pixels × classes
 
 
 def check_size(shape: Sequence[int], channels: int = 1) -> None:
@@ -35,6 +37,23 @@ def check_pixel_graph(shape: Sequence[int], classes: int = 1) -> None:
             f"{pixels:,} pixels times {classes:,} classes is past the pixel graph's limit of "
             f"{MAX_PIXEL_SCORES:,}; {remedy}"
         )
+
+
+def check_exact(shape: Sequence[int], exact: bool) -> None:
+    if exact and math.prod(shape) > MAX_EXACT_PIXELS:
+        raise InputError(f"an exact solve is limited to {MAX_EXACT_PIXELS:,} pixels; leave that option out")
+
+
+def check_find_all(shape: Sequence[int], classes: int) -> None:
+    if not can_find_all(shape, classes):
+        raise InputError(
+            f"finding all is limited to {MAX_FIND_CLASSES} classes and {MAX_FIND_SCORES:,} pixels times "
+            "classes; use --find marked, or cut the picture into tiles"
+        )
+
+
+def can_find_all(shape: Sequence[int], classes: int) -> bool:
+    return classes <= MAX_FIND_CLASSES and math.prod(shape) * classes <= MAX_FIND_SCORES
 
 
 def describe_shape(shape: Sequence[int]) -> str:

@@ -12,15 +12,18 @@ PACKAGE = Path(segprop.__file__).parent
 BASE = {"errors", "limits", "palette", "arrays"}
 ENGINE = {"features", "evidence", "graph", "solver", "methods", "objects", "segmentation"}
 OUTPUT = {"files", "pictures", "scores"}
+LIBRARY = ENGINE | OUTPUT | {"learning", "api"}
 # What each part may import, besides the base.
 ALLOWED = {name: set() for name in BASE | OUTPUT | {"features", "evidence", "graph", "solver", "objects"}} | {
     "methods": {"graph", "solver"},
     "estimators": {"graph", "solver", "methods"},
     "segmentation": ENGINE,
-    "jobs": ENGINE | OUTPUT,
-    "evaluation": ENGINE | OUTPUT | {"jobs"},
-    "paint": ENGINE | OUTPUT | {"jobs"},
-    "commands": ENGINE | OUTPUT | {"jobs", "evaluation", "paint"},
+    "learning": ENGINE | {"files"},
+    "api": LIBRARY,
+    "jobs": LIBRARY,
+    "evaluation": LIBRARY | {"jobs"},
+    "paint": LIBRARY | {"jobs"},
+    "commands": LIBRARY | {"jobs", "evaluation", "paint"},
 }
 PARTS = {path.stem for path in PACKAGE.iterdir() if path.name[0] not in "_." and path.suffix in ("", ".py")}
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from segprop.api.segmenter import Segmenter
 from segprop.arrays.ids import check_class_count
 from segprop.errors import InputError, blaming
 from segprop.evaluation.baselines import BASELINES
@@ -25,7 +26,6 @@ from segprop.jobs.keeping.receipts import Made
 from segprop.jobs.settings import Settings
 from segprop.pictures.overlay import draw_overlay
 from segprop.scores import score_against, score_bsds
-from segprop.segmentation.segmenter import Segmenter
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,16 @@ class Trial:
             strokes = self._draws[0].without_zero()
             files |= self._mask_file(out / "strokes", strokes.marks, strokes)
         for name, contender in contenders.items():
-            masks, settled = zip(*(self._segment(contender, each.marks) for each in self._draws), strict=True)
+            masks, settled, finds = zip(
+                *(self._segment(contender, each.marks) for each in self._draws), strict=True
+            )
             scores = [self._score(each.to_ids(mask)) for each, mask in zip(self._draws, masks, strict=True)]
             row: dict[str, Any] = {
                 "id": self.id,
                 "method": name,
                 "graph": contender.graph,
                 "converged": all(settled),
+                "find": " and ".join(sorted(set(finds))),
             }
             row |= {key: float(np.mean([each[key] for each in scores])) for key in scores[0]}
             if len(scores) > 1:
@@ -104,13 +107,14 @@ class Trial:
             self._segmenters[graph] = replace(self.settings, graph=graph).segmenter(self.photo)
         return self._segmenters[graph]
 
-    def _segment(self, contender: Contender, marks: np.ndarray) -> tuple[np.ndarray, bool]:
+    def _segment(self, contender: Contender, marks: np.ndarray) -> tuple[np.ndarray, bool, str]:
+        """The mask, whether the solve converged, and what it looked for."""
         if contender.method is None:
-            return BASELINES[contender.name](self.photo.rgb, marks), True
+            return BASELINES[contender.name](self.photo.rgb, marks), True, ""
         with blaming(self.id):
             segmenter = self._segmenter(contender.graph)
             result = segmenter.segment(marks, contender.method, exact=self.settings.exact)
-        return result.labels, result.converged
+        return result.labels, result.converged, result.find
 
     def _score(self, mask: np.ndarray) -> dict[str, float]:
         truth = self.truth

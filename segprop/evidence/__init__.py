@@ -25,6 +25,9 @@ class Evidence:
     """Soft votes, as logarithms of odds."""
     allowed: np.ndarray | None = None
     """Whether a class may be at a place. Some class is allowed everywhere."""
+    pull: float = 0
+    """How firmly each place is tied to its scores, beside an edge of 1 to an equal neighbour. With 0 they
+    are only where the propagation starts."""
 
     def in_blocks(self, factors: tuple[int, ...]) -> "Evidence":
         return replace(self, markers=self.markers.in_blocks(factors))

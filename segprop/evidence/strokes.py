@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segprop.arrays.ids import as_ids, check_class_count
+from segprop.arrays.ids import as_ids
 from segprop.evidence import Evidence
 from segprop.evidence.markers import Markers
 
@@ -11,7 +11,16 @@ def from_strokes(scribbles: np.ndarray) -> Evidence:
     """`scribbles` holds class ids, with 0 for unmarked."""
     flat = np.flatnonzero(scribbles != 0)
     classes, columns = np.unique(as_ids(scribbles.ravel()[flat]), return_inverse=True)
-    check_class_count(len(classes))
     return Evidence(
         classes, Markers(np.array(np.unravel_index(flat, scribbles.shape)), columns, len(classes))
     )
+
+
+def no_strokes(ndim: int) -> Evidence:
+    return from_strokes(np.zeros((1,) * ndim, np.uint8))
+
+
+def among(strokes: Evidence, classes: np.ndarray) -> Evidence:
+    """The same strokes, where there are these classes to choose from. They include the strokes' own."""
+    columns = np.searchsorted(classes, strokes.classes)[strokes.markers.columns]
+    return Evidence(classes, Markers(strokes.markers.where, columns, len(classes)))

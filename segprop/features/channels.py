@@ -1,6 +1,6 @@
 """Bring any image to one colour space: lightness first, then chroma, in CIELAB's units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,6 +37,15 @@ class ColourSpace:
         directions = np.linalg.eigh(np.cov(((values - low) / span).T))[1].T[::-1][:MAX_COMPONENTS]
         directions *= np.where(directions.sum(axis=1) < 0, -100, 100)[:, None] / len(channels) ** 0.5
         return cls(channels, low, span, directions.astype(np.float32))
+
+    def for_range_of(self, image: np.ndarray) -> "ColourSpace":
+        """The same channels and components, for a picture that may be brighter or darker."""
+        present, values = sample_values(image)
+        if not np.isin(self.channels, present).all():
+            return self
+        values = values[:, np.searchsorted(present, self.channels)]
+        low, span = value_range(values.reshape(-1, len(self.low)))
+        return replace(self, low=low, span=span)
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         """Channels come in last and go out first."""

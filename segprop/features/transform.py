@@ -19,9 +19,14 @@ class FeatureTransform:
     blur: float
 
     @classmethod
-    def fit_apply(cls, image: np.ndarray, scale: np.ndarray) -> tuple["FeatureTransform", np.ndarray]:
-        """The transform, and the colours of `image`, which fitting needs anyway."""
-        space = ColourSpace.fit(image)
+    def fit_apply(
+        cls, image: np.ndarray, scale: np.ndarray, like: "FeatureTransform | None" = None
+    ) -> tuple["FeatureTransform", np.ndarray]:
+        """The transform, and the colours of `image`, which fitting needs anyway.
+
+        Fitted `like` another, it gives colours that can be compared with that one's.
+        """
+        space = like.space.for_range_of(image) if like else ColourSpace.fit(image)
         colours = space(image)
         transform = cls(space, blur_for(colours[0]))
         return transform, transform._denoise(colours, scale)
@@ -59,8 +64,14 @@ class Features:
     """A network's features, or the user's own. They cover the picture at any resolution, channels last."""
 
     @classmethod
-    def of(cls, pixels: np.ndarray, grid: Grid, learnt: np.ndarray | None = None) -> "Features":
-        return cls(pixels, grid, *FeatureTransform.fit_apply(grid.shrink(pixels), grid.scale), learnt)
+    def of(
+        cls,
+        pixels: np.ndarray,
+        grid: Grid,
+        learnt: np.ndarray | None = None,
+        like: FeatureTransform | None = None,
+    ) -> "Features":
+        return cls(pixels, grid, *FeatureTransform.fit_apply(grid.shrink(pixels), grid.scale, like), learnt)
 
     def colours_at(self, where: np.ndarray) -> np.ndarray:
         """Of single pixels at full resolution, which is too large to transform whole."""

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, field
 
+from segprop.api.segmenter import Segmenter
 from segprop.features.backbone import COLOUR_ONLY, load_model
 from segprop.files.photos import Photo
+from segprop.files.scribbles import Scribbles
+from segprop.jobs.models import ModelFile, numbered
 from segprop.methods import EFTP
 from segprop.methods.base import Method
 from segprop.segmentation.engines import GraphChoice
-from segprop.segmentation.segmenter import Segmenter
+from segprop.segmentation.refine import Progress
+from segprop.segmentation.result import Result
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,9 @@ class Settings:
     neighbours: int | None = None
     position: float | None = None
     """The weight of position. Here and for `neighbours`, None is the graph's default."""
+    find: str = "auto"
+    model: ModelFile | None = None
+    """With one, `features` and `find` must be its own."""
 
     def __post_init__(self) -> None:
         GraphChoice(self.graph, self.neighbours, self.position)
@@ -39,4 +46,20 @@ class Settings:
             graph=self.graph,
             neighbours=self.neighbours,
             position=self.position,
+            find=self.find,
         )
+
+    def segment(self, photo: Photo, scribbles: Scribbles, progress: Progress | None = None) -> Result:
+        """Its labels are the classes' numbers, as in `scribbles.marks`."""
+        if self.model is None:
+            return self.segmenter(photo).segment(scribbles.marks, exact=self.exact, progress=progress)
+        result = self.model.model.segment(
+            photo.pixels,
+            scribbles.to_ids(scribbles.marks) if scribbles.marks.any() else None,
+            self.method,
+            channel_axis=-1,
+            spacing=photo.spacing,
+            exact=self.exact,
+            progress=progress,
+        )
+        return numbered(result)

@@ -19,7 +19,7 @@ from segprop.jobs.outputs import Outputs
 from segprop.jobs.settings import Settings
 from segprop.paint.runs import with_runs
 from segprop.segmentation.result import Result
-from segprop.segmentation.segmenter import Segmenter
+from segprop.api.segmenter import Segmenter
 
 
 class OutdatedError(Exception):

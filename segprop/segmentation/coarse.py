@@ -28,17 +28,18 @@ class SuperpixelModel:
         return ProbabilityMap.from_nodes(solution.shares, self.cues.superpixels.index, solution.converged)
 
     def propagate(self, evidence: Evidence, method: Method) -> Solution:
-        """Scores by superpixel. What is certain in a superpixel is one leaf, held at its label."""
+        """Scores by superpixel. All that pulls on a superpixel is one held leaf."""
         cover = _cover(evidence.markers.count_by(self.cues.superpixels.index))
         allowed = self._allowed(evidence) | (cover > 0)
         guess = softmax(np.where(allowed, self._odds(evidence, cover > 0), -np.inf), axis=1)
 
         cover = np.where(allowed.sum(axis=1, keepdims=True) == 1, allowed, cover)
-        certain = np.flatnonzero(cover.any(axis=1))
-        totals, size = cover[certain].sum(axis=1), self._graph.size
+        pulls = self._weights.marker_pull * cover + evidence.pull * guess
+        pulled = np.flatnonzero(pulls.any(axis=1))
+        totals, size = pulls[pulled].sum(axis=1), self._graph.size
         assert self._graph.points is not None
-        graph = tether(self._graph, certain, self._weights.marker_pull * totals, self._graph.points[certain])
-        seeds = np.vstack([guess, cover[certain] / totals[:, None]])
+        graph = tether(self._graph, pulled, totals, self._graph.points[pulled])
+        seeds = np.vstack([guess, pulls[pulled] / totals[:, None]])
         found = Propagator(graph, method, held=(np.arange(graph.size) >= size) & method.clamp)(seeds)
         return Solution(found.scores[:size] * allowed, found.converged, found.iterations)
 

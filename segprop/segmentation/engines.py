@@ -7,9 +7,9 @@ from typing import Protocol
 from segprop.errors import InputError
 from segprop.evidence import Evidence
 from segprop.features.grid import Grid
-from segprop.features.transform import Features
 from segprop.limits import MAX_NEIGHBOURS, check_pixel_graph
 from segprop.methods.base import Method
+from segprop.segmentation.picture import Picture
 from segprop.segmentation.pixels import PixelEngine
 from segprop.segmentation.probabilities import EnlargedMap, ProbabilityMap
 from segprop.segmentation.refine import Progress
@@ -48,12 +48,12 @@ class GraphChoice:
         if position is not None and not (isinstance(position, Real) and 0 <= position <= MAX_POSITION):
             raise InputError(f"position is {position!r}; choose a number from 0 to {MAX_POSITION:,.0f}")
 
-    def grid(self, shape: tuple[int, ...], spacing: tuple[float, ...]) -> Grid:
-        if self.name == "regions":
-            return Grid.fit(shape, spacing)
-        check_pixel_graph(shape)
-        return Grid.whole(shape, spacing)
+    def check(self, picture: Picture) -> None:
+        if self.name == "pixels":
+            check_pixel_graph(picture.shape)
 
-    def engine(self, features: Features) -> Engine:
-        build = SuperpixelEngine if self.name == "regions" else PixelEngine
-        return build(features, self.neighbours, self.position)
+    def engine(self, picture: Picture) -> Engine:
+        if self.name == "regions":
+            return SuperpixelEngine(picture.features, self.neighbours, self.position)
+        features = picture.features_on(Grid.whole(picture.shape, picture.spacing))
+        return PixelEngine(features, self.neighbours, self.position)

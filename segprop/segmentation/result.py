@@ -1,11 +1,12 @@
 """What a segmentation returns."""
 
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from segprop.errors import InputError
+from segprop.errors import ConvergenceWarning, InputError
 from segprop.segmentation.layout import check_spacing
 from segprop.segmentation.probabilities import EnlargedMap, ProbabilityMap
 
@@ -16,12 +17,16 @@ class Result:
     Attributes:
         labels: The image's height and width (and depth), holding the ids used in the scribbles.
         classes: Those ids, ascending.
+        find: "marked" or "all": whether it shows the things stroked, or everything like them.
         converged: False if a solve stopped before the labels were settled.
     """
 
-    def __init__(self, solved: ProbabilityMap | EnlargedMap, classes: np.ndarray) -> None:
+    def __init__(self, solved: ProbabilityMap | EnlargedMap, classes: np.ndarray, find: str) -> None:
+        if not solved.converged:
+            message = "the solve did not converge, so some labels may be wrong; try a smaller alpha"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self._solved = solved
-        self.classes = classes
+        self.classes, self.find = classes, find
         self.labels: np.ndarray = solved.spread(classes[solved.table.winners])
         self.converged = solved.converged
 

@@ -25,7 +25,7 @@ class SuperpixelEngine:
     def __init__(
         self, features: Features, neighbours: int | None = None, position: float | None = None
     ) -> None:
-        cues = cues_of(features)
+        self.cues = cues = cues_of(features)
         self._grid = features.grid
         self._model = SuperpixelModel(cues, _weights(features, neighbours, position))
         colours = emphasise_chroma(features.colours)

@@ -1,30 +1,25 @@
-"""The public way in: arrays to a result."""
+"""From a picture and its strokes to a result."""
 
-import math
-import os
-import warnings
 from collections.abc import Sequence
+from functools import cached_property
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from segprop.errors import ConvergenceWarning, InputError
+from segprop.arrays.ids import check_class_count
 from segprop.evidence import Evidence
 from segprop.evidence.strokes import from_strokes
-from segprop.features.backbone import COLOUR_ONLY, describe
-from segprop.features.grid import Grid
-from segprop.features.learnt import check_learnt
-from segprop.features.transform import Features
-from segprop.limits import MAX_EXACT_PIXELS
+from segprop.features.backbone import COLOUR_ONLY
+from segprop.learning.choice import check_find, choose_find
+from segprop.learning.pixel_view import PixelView
+from segprop.limits import check_exact
 from segprop.methods import make_method
 from segprop.methods.base import Method
 from segprop.segmentation.engines import GraphChoice
-from segprop.segmentation.layout import ChannelAxis, channels_last, check_spacing
-from segprop.segmentation.probabilities import EnlargedMap, ProbabilityMap
+from segprop.segmentation.layout import ChannelAxis
+from segprop.segmentation.local import unsolved
+from segprop.segmentation.picture import FeatureChoice, Picture, guess_channel_axis
 from segprop.segmentation.refine import Progress
 from segprop.segmentation.result import Result
-
-FeatureChoice = str | os.PathLike[str] | np.ndarray
 
 
 class Segmenter:
@@ -42,6 +37,8 @@ class Segmenter:
             pixel a node of one kNN graph.
         neighbours: The k of the graph's kNN edges.
         position: What the picture's side counts for in the search for them, in units of lightness.
+        find: "marked" for the things that are stroked, "all" for everything that looks like them, or
+            "auto" to choose from the picture and the strokes.
     """
 
     def __init__(
@@ -55,13 +52,14 @@ class Segmenter:
         graph: str = "regions",
         neighbours: int | None = None,
         position: float | None = None,
+        find: str = "auto",
     ) -> None:
-        self._method, self._graph = make_method(method, graph), graph
-        pixels = channels_last(np.asarray(image), channel_axis)
-        self._shape = pixels.shape[:-1]
-        choice, steps = GraphChoice(graph, neighbours, position), check_spacing(spacing, len(self._shape))
-        grid = choice.grid(self._shape, steps)
-        self._engine = choice.engine(Features.of(pixels, grid, _learnt(features, pixels, grid)))
+        self._graph, self._find = GraphChoice(graph, neighbours, position), check_find(find)
+        self._method = make_method(method, graph)
+        self._picture = Picture(image, features, channel_axis, spacing)
+        self._graph.check(self._picture)
+        if find != "all":  # most calls will need it, and the first stroke should not wait for it
+            self._engine = self._graph.engine(self._picture)
 
     def segment(
         self,
@@ -79,26 +77,31 @@ class Segmenter:
             exact: Solve for every pixel in one system, and not only for those in doubt.
             progress: Called with (done, total) as the tiles of a large image finish.
         """
-        if exact and math.prod(self._shape) > MAX_EXACT_PIXELS:
-            raise InputError(
-                f"an exact solve is limited to {MAX_EXACT_PIXELS:,} pixels; leave that option out"
-            )
-        evidence, method = self._read(scribbles), make_method(method or self._method, self._graph)
-        return _result(self._engine.solve(evidence, method, exact, progress), evidence)
+        check_exact(self._picture.shape, exact)
+        method, (evidence, find) = self._choose(method), self._read(scribbles)
+        solve = self._view.solve if find == "all" else self._engine.solve
+        return Result(solve(evidence, method, exact, progress), evidence.classes, find)
 
     def preview(self, scribbles: ArrayLike, method: str | Method | None = None) -> Result:
-        """The propagation among superpixels alone: much faster, and the same but for the outlines' detail."""
-        evidence, method = self._read(scribbles), make_method(method or self._method, self._graph)
-        return _result(self._engine.preview(evidence, method), evidence)
+        """Without the solve along the outlines: much faster, and the same but for their detail."""
+        method, (evidence, find) = self._choose(method), self._read(scribbles)
+        rough = unsolved(evidence) if find == "all" else self._engine.preview(evidence, method)
+        return Result(rough, evidence.classes, find)
 
-    def _read(self, scribbles: ArrayLike) -> Evidence:
-        scribbles = np.asarray(scribbles)
-        if scribbles.shape != self._shape:
-            raise InputError(
-                f"the scribbles have shape {scribbles.shape} but the image has {self._shape}; "
-                "give one id per pixel, not a colour, and set channel_axis if the image's axes were misread"
-            )
-        return from_strokes(scribbles)
+    @cached_property
+    def _view(self) -> PixelView:
+        return PixelView(self._picture)
+
+    def _choose(self, method: str | Method | None) -> Method:
+        return make_method(method or self._method, self._graph.name)
+
+    def _read(self, scribbles: ArrayLike) -> tuple[Evidence, str]:
+        strokes = from_strokes(self._picture.check_scribbles(scribbles))
+        check_class_count(len(strokes.classes))
+        find = choose_find(self._picture, strokes.markers) if self._find == "auto" else self._find
+        if find == "marked":
+            return strokes, find
+        return self._view.evidence(self._view.learn(self._view.samples(strokes)), strokes), find
 
 
 def segment(
@@ -112,34 +115,20 @@ def segment(
     graph: str = "regions",
     neighbours: int | None = None,
     position: float | None = None,
+    find: str = "auto",
     exact: bool = False,
     progress: Progress | None = None,
 ) -> Result:
     """Label every pixel of `image` from a few marked ones. The arguments are those of `Segmenter`."""
-    image, scribbles = np.asarray(image), np.asarray(scribbles)
-    if channel_axis == "auto" and scribbles.shape == image.shape[:-1]:
-        channel_axis = -1
     segmenter = Segmenter(
         image,
         method,
         features=features,
-        channel_axis=channel_axis,
+        channel_axis=guess_channel_axis(image, scribbles, channel_axis),
         spacing=spacing,
         graph=graph,
         neighbours=neighbours,
         position=position,
+        find=find,
     )
     return segmenter.segment(scribbles, exact=exact, progress=progress)
-
-
-def _learnt(choice: FeatureChoice, pixels: np.ndarray, grid: Grid) -> np.ndarray | None:
-    if not isinstance(choice, str | os.PathLike):
-        return check_learnt(np.asarray(choice), len(grid.shape))
-    return None if choice == COLOUR_ONLY else describe(grid.shrink(pixels), os.fspath(choice))
-
-
-def _result(solved: ProbabilityMap | EnlargedMap, evidence: Evidence) -> Result:
-    if not solved.converged:
-        message = "the solve did not converge, so some labels may be wrong; try a smaller alpha"
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
-    return Result(solved, evidence.classes)

@@ -1,0 +1,1 @@
+"""The public way in, for arrays. `segprop` itself exports these names."""

@@ -1,0 +1,97 @@
+"""Bring each picture of a series to one range, however its brightness and staining have drifted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, fields
+
+import numpy as np
+from scipy import ndimage
+
+from segprop.features.noise import UNIT_BEND
+
+ENDS = 0.5, 99.5  # percent
+SAMPLE = 1_000_000  # pixels, in whole patches so that noise can be told from contrast
+PATCH = 64
+SMOOTHING = 3  # pixels
+ABOVE_NOISE = 6  # a range narrower than this many deviations of the noise is not stretched to the full
+FADING = 2.5  # nor is one that has lost more than this factor of its contrast
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Each field has a value per channel."""
+
+    low: np.ndarray
+    middle: np.ndarray
+    high: np.ndarray
+    noise: np.ndarray
+
+    @classmethod
+    def of(cls, pixels: np.ndarray) -> "Levels":
+        sample = _sample(pixels).astype(np.float32)
+        return cls(*np.transpose([_measure(channel) for channel in np.moveaxis(sample, -1, 0)]))
+
+    @classmethod
+    def typical(cls, several: Sequence["Levels"]) -> "Levels":
+        return cls(*np.median([astuple(each) for each in several], axis=0))
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return dict(vars(self))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Levels":
+        return cls(*(arrays[field.name] for field in fields(cls)))
+
+    @property
+    def span(self) -> np.ndarray:
+        return self.high - self.low
+
+    @property
+    def magnitude(self) -> np.ndarray:
+        return np.maximum(abs(self.low), abs(self.high))
+
+    def like(self, usual: "Levels") -> "Levels":
+        """Widened where the picture is emptier than the `usual` ones, or its noise would become objects."""
+        least_for_noise = self.noise * np.minimum(_ratio(usual.span, usual.noise, np.inf), ABOVE_NOISE)
+        least_for_light = self.magnitude * _ratio(usual.span, usual.magnitude) / FADING
+        extra = np.maximum(np.maximum(least_for_noise, least_for_light) - self.span, 0)
+        below = _ratio(usual.middle - usual.low, usual.span)
+        return Levels(self.low - below * extra, self.middle, self.high + (1 - below) * extra, self.noise)
+
+    def __call__(self, pixels: np.ndarray) -> np.ndarray:
+        """From 0 at the low end to 1 at the high. Channels come in last and go out first."""
+        levelled = np.empty((pixels.shape[-1], *pixels.shape[:-1]), np.float32)
+        for channel, values in enumerate(levelled):
+            low, span = self.low[channel], self.span[channel] or 1
+            with np.errstate(over="ignore"):
+                values[:] = (pixels[..., channel] - np.float32(low)) / np.float32(span)
+            np.nan_to_num(values, copy=False, nan=(self.middle[channel] - low) / span)
+        return levelled.clip(-1, 2, out=levelled)  # hot pixels stop short of swamping their neighbours
+
+
+def _sample(pixels: np.ndarray) -> np.ndarray:
+    """Patches from all over the picture, set side by side."""
+    shape = pixels.shape[:-1]
+    step = int(np.ceil((np.prod(shape, dtype=float) / SAMPLE) ** (1 / len(shape))))
+    kept = [
+        np.flatnonzero(np.arange(side) // min(PATCH, side // (4 * step) + 1) % step == 0) for side in shape
+    ]
+    return pixels if step == 1 else pixels[np.ix_(*kept)]
+
+
+def _measure(channel: np.ndarray) -> tuple[float, float, float, float]:
+    finite = np.isfinite(channel)
+    if not finite.any():
+        return 0, 0, 0, 0
+    if not finite.all():
+        channel = np.where(finite, channel, np.median(channel[finite]))
+    smooth = ndimage.uniform_filter(channel, SMOOTHING)[finite][::SMOOTHING]
+    low, middle, high = np.percentile(smooth, [ENDS[0], 50, ENDS[1]])
+    bends = abs(np.diff(channel, 2)).ravel()[::SMOOTHING]
+    noise = float(np.median(bends) / UNIT_BEND) if bends.size else 0
+    if high - low < ABOVE_NOISE * noise or high == low:  # what stands out may be rarer than the ends
+        low, high = smooth.min(), smooth.max()
+    return low, middle, high, noise
+
+
+def _ratio(above: np.ndarray, below: np.ndarray, otherwise: float = 0) -> np.ndarray:
+    return np.divide(above, below, out=np.full(above.shape, float(otherwise)), where=below > 0)

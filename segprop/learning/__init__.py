@@ -1,0 +1,1 @@
+"""Learning from strokes what each class looks like, as evidence for any picture."""

@@ -1,0 +1,77 @@
+"""`find="auto"`: did the user stroke the things that they want, or a few examples of many?
+
+They are examples if, by colour alone, the strokes of one class each lie within a small blob, and many more
+blobs of about that size have no stroke.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+from segprop.errors import InputError
+from segprop.evidence.markers import Markers
+from segprop.learning.samples import number_strokes
+from segprop.limits import can_find_all
+from segprop.segmentation.picture import Picture
+
+FINDS = "auto", "marked", "all"
+MOST_CLASSES = 5
+SHORT = 0.3  # of the picture's side: the most that the middle stroke of a class of small things spans
+SMOOTHING = 3  # blocks of the working grid
+LEAST_SPREAD = 1  # in the units of colours
+CLEAR = 0.75  # the share of each class's strokes that colour must get right
+SMALL = 0.04  # of the picture
+SIMILAR = 5  # times larger or smaller
+MANY = 8
+OUTNUMBER = 1.5  # times the stroked blobs
+
+
+def check_find(find: str) -> str:
+    if find not in FINDS:
+        raise InputError(f"find is {find!r}; choose {', '.join(FINDS)}")
+    return find
+
+
+def choose_find(picture: Picture, markers: Markers) -> str:
+    if not (2 <= markers.class_count <= MOST_CLASSES and can_find_all(picture.shape, markers.class_count)):
+        return "marked"
+    short = _classes_of_short_strokes(markers, picture.shape)
+    if len(short) < markers.class_count - 1:  # one may be the ground
+        return "marked"
+    blocks = markers.in_blocks(picture.grid.factors)
+    labels = _by_colour(picture.features.colours, blocks)
+    right = np.bincount(blocks.columns, labels[tuple(blocks.where)] == blocks.columns)
+    if (right < CLEAR * np.bincount(blocks.columns)).any():
+        return "marked"
+    many = (_has_many_blobs(labels == column, blocks.where[:, blocks.columns == column]) for column in short)
+    return "all" if any(many) else "marked"
+
+
+def _classes_of_short_strokes(markers: Markers, shape: tuple[int, ...]) -> list[int]:
+    strokes = number_strokes(markers)
+    order = np.argsort(strokes, kind="stable")
+    starts, where = np.flatnonzero(np.diff(strokes[order], prepend=-1)), markers.where[:, order]
+    spans = np.maximum.reduceat(where, starts, axis=1) - np.minimum.reduceat(where, starts, axis=1)
+    lengths, owners = spans.max(axis=0) / max(shape), markers.columns[order[starts]]
+    return [column for column in range(markers.class_count) if np.median(lengths[owners == column]) < SHORT]
+
+
+def _by_colour(colours: np.ndarray, markers: Markers) -> np.ndarray:
+    """Each pixel's nearest class, in units of the strokes' own spread (linear discriminant analysis)."""
+    colours = ndimage.uniform_filter(colours, (1, *[SMOOTHING] * (colours.ndim - 1)))
+    marked = colours[(slice(None), *markers.where)].T
+    members = [marked[markers.columns == column] for column in range(markers.class_count)]
+    means = np.array([own.mean(axis=0) for own in members])
+    spread = np.mean([np.atleast_2d(np.cov(own.T, bias=True)) for own in members], axis=0)
+    slopes = np.linalg.solve(spread + LEAST_SPREAD * np.eye(len(colours)), means.T).T
+    scores = np.einsum("kc,c...->...k", slopes.astype(np.float32), colours)
+    return (scores - (slopes * means).sum(axis=1).astype(np.float32) / 2).argmax(axis=-1)
+
+
+def _has_many_blobs(found: np.ndarray, where: np.ndarray) -> bool:
+    blobs = ndimage.label(found)[0]
+    sizes, stroked = np.bincount(blobs.ravel()), blobs[tuple(where)]
+    stroked = stroked[stroked > 0]
+    usual = np.median(sizes[stroked])
+    others = np.delete(sizes, np.r_[0, stroked])
+    alike = np.count_nonzero((others > usual / SIMILAR) & (others < usual * SIMILAR))
+    return bool(usual < SMALL * found.size and alike >= max(MANY, OUTNUMBER * len(np.unique(stroked))))

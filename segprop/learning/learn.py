@@ -1,0 +1,114 @@
+"""Learn a model from the strokes on some pictures."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from segprop.arrays.ids import check_class_count
+from segprop.errors import InputError, blaming
+from segprop.evidence import Evidence
+from segprop.evidence.strokes import from_strokes
+from segprop.features.backbone import COLOUR_ONLY
+from segprop.features.levels import Levels
+from segprop.features.transform import FeatureTransform
+from segprop.learning.choice import check_find, choose_find
+from segprop.learning.model import Kind, Model, view_of
+from segprop.learning.samples import Samples
+from segprop.segmentation.layout import ChannelAxis, channels_last
+from segprop.segmentation.picture import Picture, guess_channel_axis
+
+VOTES_FOR_ALL = 1 / 3  # of the pictures; a sparse one shows too few things to tell
+
+
+@dataclass(frozen=True)
+class Example:
+    pixels: np.ndarray
+    """Channels are last."""
+    scribbles: np.ndarray
+    spacing: Sequence[float] | None
+    name: str
+
+
+class Glance(NamedTuple):
+    """What a first look at one example shows."""
+
+    name: str
+    kind: Kind
+    classes: np.ndarray
+    levels: Levels
+    transform: FeatureTransform
+    find: str
+
+
+def learn(
+    images: Sequence[ArrayLike],
+    scribbles: Sequence[ArrayLike | None],
+    *,
+    features: str | os.PathLike[str] = COLOUR_ONLY,
+    find: str = "auto",
+    channel_axis: ChannelAxis = "auto",
+    spacing: Sequence[float] | None = None,
+) -> Model:
+    """Learn what each class looks like, for `Model.segment` to find it in other pictures.
+
+    Args:
+        images: Pictures or stacks, all with the same channels.
+        scribbles: For each, its class ids with 0 for unmarked, or None.
+        features: "colour", "dinov2", or a DINOv2 model's hub name or folder.
+        find: "all" for many small or thin things, "marked" for scenes and large things, or "auto".
+        channel_axis: As for `Segmenter`, and so is `spacing`.
+    """
+    if len(images) != len(scribbles) or any(np.ndim(each) == 1 for each in scribbles):
+        raise InputError("give a list of images, and a list as long with the scribbles of each, or None")
+    if not isinstance(features, str | os.PathLike):
+        raise InputError("a model must make the features of other pictures itself; give them by name")
+    examples = []
+    for number, (image, marks) in enumerate(zip(images, scribbles, strict=True)):
+        if marks is not None:
+            with blaming(name := f"image {number}"):
+                pixels = channels_last(np.asarray(image), guess_channel_axis(image, marks, channel_axis))
+            examples.append(Example(pixels, np.asarray(marks), spacing, name))
+    return learn_from(examples, os.fspath(features), find)
+
+
+def learn_from(examples: Sequence[Example], features: str = COLOUR_ONLY, find: str = "auto") -> Model:
+    """It goes through the examples twice, and holds one at a time."""
+    check_find(find)
+    glances = [_glance(*each) for each in _stroked(examples, COLOUR_ONLY)]
+    check_class_count(len({class_id for each in glances for class_id in each.classes.tolist()}))
+    first = glances[0]
+    if odd := next((each for each in glances if each.kind != first.kind), None):
+        raise InputError(f"{odd.name} is {odd.kind}, but {first.name} is {first.kind}; learn from one kind")
+
+    usual, parts = _usual(glances, find), []
+    for _, picture, strokes in _stroked(examples, features):
+        view = view_of(picture, usual)
+        parts.append(view.samples(strokes))
+    lesson = view.learn(Samples.join(parts).thinned())
+    return Model(first.kind, usual, lesson, features, lesson.cross_validate(view.learn))
+
+
+def _stroked(examples: Sequence[Example], features: str) -> Iterator[tuple[str, Picture, Evidence]]:
+    for example in examples:
+        with blaming(example.name):
+            picture = Picture(example.pixels, features, -1, example.spacing)
+            strokes = from_strokes(picture.check_scribbles(example.scribbles))
+        if strokes.classes.size:
+            yield example.name, picture, strokes
+
+
+def _glance(name: str, picture: Picture, strokes: Evidence) -> Glance:
+    levels, find = Levels.of(picture.pixels), choose_find(picture, strokes.markers)
+    return Glance(name, Kind.of(picture), strokes.classes, levels, picture.features.transform, find)
+
+
+def _usual(glances: Sequence[Glance], find: str) -> Levels | FeatureTransform:
+    """What brings another picture to the same terms as these."""
+    votes = [each.find == "all" for each in glances if len(each.classes) > 1]
+    if find == "all" or (find == "auto" and votes and np.mean(votes) >= VOTES_FOR_ALL):
+        return Levels.typical([each.levels for each in glances])
+    return max((each.transform for each in glances), key=lambda transform: len(transform.space.channels))

@@ -1,0 +1,59 @@
+"""Samples, and the classifier that they teach."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from segprop.learning.classifier import Classifier
+from segprop.learning.samples import Samples
+
+FOLDS = 4
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """How one kind of features is learnt."""
+
+    ridge: float
+    balance: float
+    """At 1 every class weighs the same, and at 0 every row."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    samples: Samples
+    classes: np.ndarray
+    classifier: Classifier
+    errors: float
+    """The share of the samples that it gets wrong, which shows how far the classes overlap."""
+
+    @classmethod
+    def of(cls, samples: Samples, teaching: Teaching, own_features: int) -> "Lesson":
+        """Rows hold `own_features` of the picture's own, and then any learnt ones."""
+        classes, columns, counts = np.unique(samples.ids, return_inverse=True, return_counts=True)
+        importance = counts[columns] ** -float(teaching.balance)
+        classifier = Classifier.fit(samples.rows, columns, importance, teaching.ridge, own_features)
+        return cls(samples, classes, classifier, classifier.errors(samples.rows, columns, importance))
+
+    def cross_validate(self, learn: Callable[[Samples], "Lesson"]) -> dict[int, float]:
+        """By id, the share of a stroke that is predicted right when that stroke is left out of the lesson."""
+        samples = self.samples
+        folds = _deal_strokes(samples)
+        right = np.zeros(len(folds), bool)
+        for hidden in (folds == fold for fold in range(folds.max() + 1)):
+            lesson = learn(samples[~hidden])
+            found = lesson.classes[lesson.classifier(samples.rows[hidden]).argmax(axis=1)]
+            right[hidden] = found == samples.ids[hidden]
+        tested = np.unique(samples.ids[folds >= 0]).tolist()
+        return {class_id: float(right[samples.ids == class_id].mean()) for class_id in tested}
+
+
+def _deal_strokes(samples: Samples) -> np.ndarray:
+    """Each row's fold, or -1 if its stroke is the only one of its class."""
+    folds = np.full(len(samples.ids), -1)
+    for own in (samples.ids == class_id for class_id in np.unique(samples.ids)):
+        strokes, numbers = np.unique(samples.strokes[own], return_inverse=True)
+        if len(strokes) > 1:
+            folds[own] = numbers % FOLDS
+    return folds

@@ -1,0 +1,135 @@
+"""A model: what the strokes on some pictures have taught, as evidence for the solve on any other."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from segprop.errors import InputError
+from segprop.evidence.strokes import among, from_strokes, no_strokes
+from segprop.features.levels import Levels
+from segprop.features.transform import FeatureTransform
+from segprop.files.archive import encode_archive
+from segprop.files.atomic import write_files
+from segprop.learning.lesson import Lesson
+from segprop.learning.pixel_view import PixelView
+from segprop.learning.samples import Samples
+from segprop.learning.superpixel_view import SuperpixelView
+from segprop.learning.views import View
+from segprop.limits import check_exact
+from segprop.methods import make_method
+from segprop.methods.base import Method
+from segprop.palette import Colour
+from segprop.segmentation.layout import ChannelAxis
+from segprop.segmentation.picture import Picture, guess_channel_axis
+from segprop.segmentation.refine import Progress
+from segprop.segmentation.result import Result
+
+OWN_STROKES = 3  # how many times a picture's own strokes count beside those learnt from
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What all the pictures of one model have in common."""
+
+    axes: int
+    channels: int
+
+    @classmethod
+    def of(cls, picture: Picture) -> "Kind":
+        return cls(len(picture.shape), picture.pixels.shape[-1])
+
+    def __str__(self) -> str:
+        return f"a {'stack' if self.axes == 3 else 'flat picture'} with {self.channels} channel(s)"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """Made by `segprop.learn` or `segprop.load_model`.
+
+    Attributes:
+        features: As given to `learn`.
+        held_out: By id, the share of a class's strokes that is predicted right when they are left out of
+            the learning, a few at a time. A class with only one stroke is missing.
+        names: By id, where the strokes had them.
+        colours: The same, as RGB.
+    """
+
+    _kind: Kind
+    _usual: Levels | FeatureTransform
+    _lesson: Lesson
+    features: str
+    held_out: dict[int, float]
+    names: dict[int, str] = field(default_factory=dict)
+    colours: dict[int, Colour] = field(default_factory=dict)
+
+    @property
+    def classes(self) -> np.ndarray:
+        """The ids, ascending."""
+        return self._lesson.classes.astype(np.min_scalar_type(self._lesson.classes.max()))
+
+    @property
+    def find(self) -> str:
+        return "all" if isinstance(self._usual, Levels) else "marked"
+
+    def segment(
+        self,
+        image: ArrayLike,
+        scribbles: ArrayLike | None = None,
+        method: str | Method = "eftp",
+        *,
+        channel_axis: ChannelAxis = "auto",
+        spacing: Sequence[float] | None = None,
+        exact: bool = False,
+        progress: Progress | None = None,
+    ) -> Result:
+        """Label every pixel. Any `scribbles` correct the model for this picture, and may add a class."""
+        if channel_axis == "auto" and np.shape(image)[self._kind.axes :] == (self._kind.channels,):
+            channel_axis = -1
+        picture = Picture(image, self.features, guess_channel_axis(image, scribbles, channel_axis), spacing)
+        if (kind := Kind.of(picture)) != self._kind:
+            raise InputError(
+                f"it is {kind}, but the model is for {self._kind}; learn one on pictures like it"
+            )
+        check_exact(picture.shape, exact)
+        method = make_method(method)
+        strokes = (
+            no_strokes(kind.axes) if scribbles is None else from_strokes(picture.check_scribbles(scribbles))
+        )
+
+        view, lesson = view_of(picture, self._usual), self._lesson
+        if strokes.classes.size:
+            lesson = view.learn(Samples.join([lesson.samples, *[view.samples(strokes)] * OWN_STROKES]))
+        classes = lesson.classes.astype(np.min_scalar_type(lesson.classes.max()))
+        evidence = view.evidence(lesson, among(strokes, classes))
+        return Result(view.solve(evidence, method, exact, progress), classes, self.find)
+
+    def encode(self) -> bytes:
+        """The contents of its file."""
+        lesson = self._lesson
+        header = vars(self._kind) | {"find": self.find, "features": self.features, "errors": lesson.errors}
+        header["classes"] = [
+            {
+                "id": key,
+                "name": self.names.get(key),
+                "colour": self.colours.get(key),
+                "held_out": self.held_out.get(key),
+            }
+            for key in lesson.classes.tolist()
+        ]
+        return encode_archive(
+            header, self._usual.to_arrays() | vars(lesson.samples) | vars(lesson.classifier)
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_files({Path(path): self.encode()})
+
+    def __repr__(self) -> str:
+        return f"Model(classes={self.classes.tolist()}, find={self.find!r}, features={self.features!r})"
+
+
+def view_of(picture: Picture, usual: Levels | FeatureTransform) -> View:
+    return PixelView(picture, usual) if isinstance(usual, Levels) else SuperpixelView(picture, usual)

@@ -1,0 +1,60 @@
+"""`find="marked"`: each superpixel is described by its look and its place, as suits scenes and large things."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from segprop.evidence import Evidence
+from segprop.features.cues import Cues
+from segprop.features.transform import FeatureTransform
+from segprop.learning.lesson import Lesson, Teaching
+from segprop.learning.samples import Samples, number_strokes
+from segprop.methods.base import Method
+from segprop.segmentation.picture import Picture
+from segprop.segmentation.probabilities import ProbabilityMap
+from segprop.segmentation.refine import Progress
+from segprop.segmentation.superpixels import SuperpixelEngine
+
+TEACHING = Teaching(ridge=1 / 300, balance=0.5)
+LOOKS = {"lightness": 0.08, "chroma": 0.2, "hue": 10, "texture": 0.5, "near_texture": 1}
+ACROSS, DOWN = 3, 14  # from photo to photo, things keep their height better than their side
+LEARNT_GAIN = 33
+SHARPNESS = 2
+PULL, LEARNT_PULL = 0.03, 0.4  # a network needs less smoothing, which loses small things
+
+
+class SuperpixelView:
+    def __init__(self, picture: Picture, usual: FeatureTransform | None = None) -> None:
+        """`usual` is the transform of the pictures that were learnt from."""
+        self._engine = SuperpixelEngine(picture.features_on(picture.grid, usual))
+        self._factors, self._superpixels = picture.grid.factors, self._engine.cues.superpixels
+        self._own = _describe(self._engine.cues)
+        learnt = [] if picture.learnt is None else [LEARNT_GAIN * self._superpixels.pool(picture.learnt)]
+        self._rows = np.hstack([self._own, *learnt], dtype=np.float32)
+        self._pull = LEARNT_PULL if learnt else PULL
+
+    def samples(self, strokes: Evidence) -> Samples:
+        """A row for each superpixel that a class marks."""
+        markers = strokes.markers
+        touched = self._superpixels.index[tuple(markers.in_blocks(self._factors).where)]
+        firsts = np.unique(touched * markers.class_count + markers.columns, return_index=True)[1]
+        ids = strokes.classes[markers.columns[firsts]]
+        return Samples(self._rows[touched[firsts]], ids, number_strokes(markers)[firsts])
+
+    def learn(self, samples: Samples) -> Lesson:
+        return Lesson.of(samples, TEACHING, self._own.shape[1])
+
+    def evidence(self, lesson: Lesson, strokes: Evidence) -> Evidence:
+        scores = SHARPNESS * lesson.classifier(self._rows)
+        return replace(strokes, scores=scores[self._superpixels.index], pull=self._pull)
+
+    def solve(
+        self, evidence: Evidence, method: Method, exact: bool = False, progress: Progress | None = None
+    ) -> ProbabilityMap:
+        return self._engine.solve(evidence, method, exact, progress)
+
+
+def _describe(cues: Cues) -> np.ndarray:
+    flat = cues.positions.shape[1] == 2
+    positions = cues.positions * ((DOWN, ACROSS) if flat else ACROSS)
+    return np.hstack([*(gain * cues.looks[name] for name, gain in LOOKS.items()), positions])

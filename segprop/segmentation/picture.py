@@ -1,0 +1,62 @@
+"""One picture, and whatever has been worked out about it that does not depend on strokes."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from segprop.errors import InputError
+from segprop.features.backbone import COLOUR_ONLY, describe
+from segprop.features.grid import Grid
+from segprop.features.learnt import check_learnt
+from segprop.features.transform import Features, FeatureTransform
+from segprop.segmentation.layout import ChannelAxis, channels_last, check_spacing
+
+FeatureChoice = str | os.PathLike[str] | np.ndarray
+
+
+class Picture:
+    def __init__(
+        self,
+        image: ArrayLike,
+        features: FeatureChoice = COLOUR_ONLY,
+        channel_axis: ChannelAxis = "auto",
+        spacing: Sequence[float] | None = None,
+    ) -> None:
+        self.pixels = channels_last(np.asarray(image), channel_axis)
+        self.shape = self.pixels.shape[:-1]
+        self.spacing = check_spacing(spacing, len(self.shape))
+        self.grid = Grid.fit(self.shape, self.spacing)
+        self._choice = features
+
+    @cached_property
+    def learnt(self) -> np.ndarray | None:
+        if not isinstance(self._choice, str | os.PathLike):
+            return check_learnt(np.asarray(self._choice), len(self.shape))
+        if self._choice == COLOUR_ONLY:
+            return None
+        return describe(self.grid.shrink(self.pixels), os.fspath(self._choice))
+
+    @cached_property
+    def features(self) -> Features:
+        """On the working grid, by a transform fitted to this picture."""
+        return self.features_on(self.grid)
+
+    def features_on(self, grid: Grid, like: FeatureTransform | None = None) -> Features:
+        return Features.of(self.pixels, grid, self.learnt, like)
+
+    def check_scribbles(self, scribbles: ArrayLike) -> np.ndarray:
+        scribbles = np.asarray(scribbles)
+        if scribbles.shape != self.shape:
+            raise InputError(
+                f"the scribbles have shape {scribbles.shape} but the image has {self.shape}; "
+                "give one id per pixel, not a colour, and set channel_axis if the image's axes were misread"
+            )
+        return scribbles
+
+
+def guess_channel_axis(image: ArrayLike, scribbles: ArrayLike | None, given: ChannelAxis) -> ChannelAxis:
+    """Scribbles that lack just the image's last axis show that it holds channels."""
+    return -1 if given == "auto" and np.shape(scribbles) == np.shape(image)[:-1] else given
