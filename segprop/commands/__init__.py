@@ -11,6 +11,7 @@ from segprop import __version__
 from segprop.commands.batch import batch
 from segprop.commands.evaluate import evaluate
 from segprop.commands.fetch import fetch
+from segprop.commands.learn import learn
 from segprop.commands.paint import paint
 from segprop.commands.score import score
 from segprop.commands.scribble import scribble
@@ -19,7 +20,7 @@ from segprop.errors import InputError, MissingExtraError, one_line
 
 
 @click.group(
-    commands=[segment, paint, batch, evaluate, score, scribble, fetch],
+    commands=[segment, paint, learn, batch, evaluate, score, scribble, fetch],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="segprop")

@@ -9,7 +9,7 @@ from segprop.commands.options import PATH
 
 @click.command()
 @click.argument("images", metavar="IMAGES_DIR", type=PATH)
-@click.option("--scribbles", type=PATH, required=True, help="The folder of strokes, named like the photos.")
+@click.option("--scribbles", type=PATH, help="The folder of strokes, named like the photos.")
 @many.workers
 @click.option("--overlays", is_flag=True, help="Also write OUT/overlays/ID.png.")
 @click.option("--cutouts", is_flag=True, help="Also write OUT/cutouts/ID.png.")
@@ -19,7 +19,7 @@ from segprop.commands.options import PATH
 @options.settings
 def batch(
     images: Path,
-    scribbles: Path,
+    scribbles: Path | None,
     out: Path,
     jobs: int | None,
     scheduler: str | None,
@@ -33,6 +33,7 @@ def batch(
     from segprop.jobs.batch import Batch
     from segprop.jobs.exports import COCO
 
+    options.need_strokes_or_model(scribbles, rest["model"])
     pictures = ("overlay",) * overlays + ("cutout",) * (cutouts or cutout_class is not None)
     counting = options.take_counting(rest)
     work = Batch(
@@ -41,5 +42,7 @@ def batch(
     folder, cases = work.start(images, scribbles, many.say)
     outcomes = many.run_all(work, folder, cases, jobs, scheduler)
     work.finish(folder)
+    if work.settings.find == "auto":
+        many.remark_finds([outcome.report for outcome in outcomes], "pictures")
     click.echo(click.format_filename(out / "results.csv"))
     return many.exit_status(outcomes)

@@ -48,6 +48,7 @@ COLUMN = 16  # characters
     "--object", "object_id", type=int, metavar="ID", help="The one class whose IoU that user follows."
 )
 @options.ignore
+@options.find
 @options.features
 @options.parameters
 @options.size
@@ -89,6 +90,8 @@ def evaluate(
     work = Evaluation(found, out.absolute(), contenders, Settings(**rest), protocol)
     folder, cases = work.start(many.say)
     outcomes = many.run_all(work, folder, cases, jobs, scheduler)
+    if work.settings.find == "auto":
+        many.remark_finds([row for each in outcomes for row in each.report.get("rows", [])], "results")
     _print_table(work.finish(folder, outcomes))
     click.echo(click.format_filename(out / "report.html"))
     return many.exit_status(outcomes)

@@ -1,14 +1,14 @@
 """What `batch` and `evaluate` share: running many cases in front of a user."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from segprop.commands import options
-from segprop.commands.terminal import remark
+from segprop.commands.terminal import FINDS, remark, remark_find
 from segprop.errors import one_line
 
 if TYPE_CHECKING:
@@ -55,6 +55,13 @@ def run_all(
     failed, reused = sum(bool(each.error) for each in outcomes), sum(each.reused for each in outcomes)
     remark(f"{len(outcomes) - failed} done ({reused} of them earlier), {failed} failed")
     return sorted(outcomes, key=lambda outcome: outcome.id)
+
+
+def remark_finds(reports: Sequence[Mapping[str, Any]], unit: str) -> None:
+    """What `--find auto` chose."""
+    for find in FINDS:
+        if count := sum(report.get("find") == find for report in reports):
+            remark_find(find, f" for {count} of {len(reports)} {unit}")
 
 
 def exit_status(outcomes: Sequence["Outcome"]) -> int:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 if TYPE_CHECKING:
     from segprop.jobs.measuring import Counting
@@ -98,7 +99,23 @@ objects = together(
         help="Drop objects of fewer pixels.  [default: only specks, far smaller than the rest]",
     ),
 )
+find = click.option(
+    "--find",
+    type=click.Choice(["auto", "marked", "all"]),
+    default="auto",
+    help="The things that are stroked, or all that look like them.",
+)
+layout = together(
+    click.option(
+        "--axes", metavar="AXES", help="The image's axes, such as ZYX or CYX, if its file does not say."
+    ),
+    click.option(
+        "--spacing", type=_numbers, metavar="Z,Y,X", help="The size of a voxel.  [default: the file's]"
+    ),
+)
 settings = together(
+    click.option("--model", type=PATH, help="A file from segprop learn. Strokes then only correct it."),
+    find,
     method,
     graph,
     graph_parameters,
@@ -109,12 +126,7 @@ settings = together(
     click.option(
         "--exact", is_flag=True, help="Solve for every pixel, not only those in doubt: 0.75 GB a megapixel."
     ),
-    click.option(
-        "--axes", metavar="AXES", help="The image's axes, such as ZYX or CYX, if its file does not say."
-    ),
-    click.option(
-        "--spacing", type=_numbers, metavar="Z,Y,X", help="The size of a voxel.  [default: the file's]"
-    ),
+    layout,
 )
 ignore = click.option(
     "--ignore",
@@ -142,8 +154,19 @@ def take_counting(options: dict[str, Any]) -> "Counting":
     return counting
 
 
-def make_settings(method: str, **options: Any) -> "Settings":
+def need_strokes_or_model(scribbles: Path | None, model: Path | None) -> None:
+    if not (scribbles or model):
+        raise click.UsageError("Missing option '--scribbles', or '--model'")
+
+
+def make_settings(method: str, model: Path | None, **options: Any) -> "Settings":
+    from segprop.jobs.models import ModelFile
     from segprop.jobs.settings import Settings
     from segprop.methods import make_method
 
+    if model:
+        source = click.get_current_context().get_parameter_source
+        given = {name: value for name, value in options.items() if source(name) != ParameterSource.DEFAULT}
+        file = ModelFile.at(model)
+        options |= file.fixed_settings(given) | {"model": file}
     return Settings(make_method(method, options["graph"], **take_parameters(options)), **options)

@@ -6,7 +6,7 @@ import click
 
 from segprop.commands import options
 from segprop.commands.options import PATH
-from segprop.commands.terminal import print_scores, progress_bar, remark
+from segprop.commands.terminal import print_scores, progress_bar, remark, remark_find
 
 if TYPE_CHECKING:
     from segprop.jobs.measuring import Counting
@@ -17,9 +17,7 @@ EXTRAS = ("overlay", "probabilities", "uncertainty", "figure", "cutout", "coco")
 
 @click.command()
 @click.argument("image", type=PATH)
-@click.option(
-    "--scribbles", "scribble_file", type=PATH, required=True, help="The strokes, at the photo's size."
-)
+@click.option("--scribbles", "scribble_file", type=PATH, help="The strokes, at the photo's size.")
 @click.option("-o", "--output", type=PATH, help="The mask: .png, .tif or .npy.  [default: IMAGE_mask.png]")
 @click.option("--overlay", type=PATH, help="The tinted photo.  [default: IMAGE_overlay.png, beside the mask]")
 @click.option("--no-overlay", is_flag=True, help="Write no overlay.")
@@ -39,7 +37,7 @@ EXTRAS = ("overlay", "probabilities", "uncertainty", "figure", "cutout", "coco")
 @options.settings
 def segment(
     image: Path,
-    scribble_file: Path,
+    scribble_file: Path | None,
     output: Path | None,
     no_overlay: bool,
     cutout_class: int | None,
@@ -54,6 +52,7 @@ def segment(
     from segprop.jobs.inputs import Sources
     from segprop.jobs.segment import segment_photo
 
+    options.need_strokes_or_model(scribble_file, rest["model"])
     extras = {kind: path for kind in EXTRAS if (path := rest.pop(kind))}
     request = _make_request(
         image.stem, output, extras, no_overlay, cutout_class, per_class, options.take_counting(rest)
@@ -62,7 +61,9 @@ def segment(
     with progress_bar("Refining", "tile") as progress:
         done = segment_photo(sources, options.make_settings(**rest), request, progress)
     outputs = done.outputs
-    remark(outputs.scribbles.describe())
+    remark(done.description)
+    if rest["find"] == "auto" and not rest["model"]:
+        remark_find(outputs.result.find)
     write_files(done.files())
     if "cutout" in extras and cutout_class is None:
         remark(f"cut out id {outputs.cutout_id}; --cutout-class chooses another")
@@ -71,6 +72,7 @@ def segment(
     if as_json:
         facts = {
             "method": rest["method"],
+            "find": outputs.result.find,
             "classes": outputs.scribbles.ids,
             "converged": outputs.result.converged,
         }

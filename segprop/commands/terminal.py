@@ -5,9 +5,15 @@ from contextlib import contextmanager
 
 import click
 
+FINDS = {"marked": "the things that are stroked", "all": "everything that looks like the strokes"}
+
 
 def remark(text: str) -> None:
     click.echo(text, err=True)
+
+
+def remark_find(find: str, where: str = "") -> None:
+    remark(f"chose --find {find}{where}: {FINDS[find]}")
 
 
 def print_scores(scores: Mapping[str, float]) -> None:

@@ -74,7 +74,7 @@ class Evaluation:
         columns += ["nmi_sd", "ri_sd"] * (self.protocol.repeats > 1) + ["added_strokes"] * (
             self.protocol.interact > 0
         )
-        folder.tables.write(RESULTS, encode_csv(columns, rows))
+        folder.tables.write(RESULTS, encode_csv([*columns, "find"], rows))
         folder.tables.write(SUMMARY, json.dumps(summary, indent=2).encode())
         folder.tables.write(REPORT, render_report(summary, by_method, self.out))
         return summary
@@ -94,7 +94,9 @@ class Evaluation:
             truth = "the files in truth/" + ("" if ignore is None else f", leaving out the value {ignore}")
         methods = {title: contender.describe() for title, contender in self.contenders.items()}
         settings = {
-            name: value for name, value in vars(self.settings).items() if name not in ("method", "graph")
+            name: value
+            for name, value in vars(self.settings).items()
+            if name not in ("method", "graph", "model")
         }
         libraries = ("numpy", "scipy", "pyamg", "scikit-image")
         return {

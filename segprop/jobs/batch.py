@@ -34,19 +34,19 @@ class Batch:
     def __post_init__(self) -> None:
         self._recipe = describe_recipe(self.settings, self.counting, self.cutout_class)
 
-    def start(self, images: Path, scribbles: Path, say: Say) -> tuple[OutFolder, list[Case]]:
-        cases = pair_by_name({"photo": list_photos(images), "scribbles": list_pictures(scribbles)})
-        if images.samefile(scribbles):
+    def start(self, images: Path, scribbles: Path | None, say: Say) -> tuple[OutFolder, list[Case]]:
+        cases, model = self._pair(images, scribbles), self.settings.model
+        if scribbles and images.samefile(scribbles):
             raise InputError(f"{scribbles}: photos and strokes pair by name; keep them in two folders")
-        folder = OutFolder(self.out, "batch", [images, scribbles], say)
+        folder = OutFolder(self.out, "batch", filter(None, (images, scribbles)), say)
         folder.prepare(self._folders.values(), self._tables(folder))
         _adopt_first_release_tables(folder)
         if any(EXPORTS[name].names_classes for name in self._tables(folder)):
-            check_names(cases, folder.receipts())
+            check_names(cases, folder.receipts(), [model.naming] if model else [])
         return folder, folder.add(cases)
 
     def __call__(self, case: Case) -> Outcome:
-        recipe = self._recipe + repr(read_legend(case["scribbles"]))
+        recipe = self._recipe + repr((strokes := _strokes_of(case)) and read_legend(strokes))
         return once(case, self.out, recipe, lambda: self._segment(case), self._folders.values())
 
     def finish(self, folder: OutFolder) -> None:
@@ -59,6 +59,16 @@ class Batch:
         counted = {"objects": "objects", "measurements": MEASUREMENTS} if self.counting.class_ids else {}
         return {kind: f"{kind}s" for kind in ("mask", *self.pictures)} | counted
 
+    def _pair(self, images: Path, scribbles: Path | None) -> list[Case]:
+        photos, strokes = list_photos(images), list_pictures(scribbles) if scribbles else []
+        cases = pair_by_name({"photo": photos, "scribbles": strokes})
+        if self.settings.model:  # it needs no strokes
+            return [
+                case if case.files["scribbles"] else Case(case.id, {"photo": case.files["photo"]})
+                for case in cases
+            ]
+        return cases
+
     def _tables(self, folder: OutFolder) -> Sequence[str]:
         """One that an earlier run wrote is kept up to date."""
         wanted = (RESULTS, *self.exports, *[OBJECTS] * bool(self.counting.class_ids))
@@ -66,7 +76,7 @@ class Batch:
 
     def _segment(self, case: Case) -> Made:
         targets = {kind: Unsuffixed(self.out / name, case.id) for kind, name in self._folders.items()}
-        sources = Sources(case["photo"], case["scribbles"])
+        sources = Sources(case["photo"], _strokes_of(case))
         done = segment_photo(
             sources, self.settings, Request(targets, self.cutout_class, counting=self.counting)
         )
@@ -74,14 +84,20 @@ class Batch:
         return done.files(), {
             "mask": done.paths["mask"].relative_to(self.out).as_posix(),
             "converged": outputs.result.converged,
-            "message": outputs.scribbles.describe(),
+            "message": done.description,
+            "find": outputs.result.find,
             "photo": outputs.photo_name,
-            "scribbles": str(case["scribbles"]),
+            "scribbles": str(sources.scribbles or ""),
+            "model": str(self.settings.model.path) if self.settings.model else "",
             "flat": len(outputs.photo.shape) == 2,
             "totals": outputs.totals,
             "shape": outputs.photo.file_shape,
             "names": list(outputs.scribbles.names.items()),
         }
+
+
+def _strokes_of(case: Case) -> Path | None:
+    return case["scribbles"] if "scribbles" in case.files else None
 
 
 def _adopt_first_release_tables(folder: OutFolder) -> None:

@@ -28,13 +28,13 @@ class Export:
     names_classes: bool = False
 
 
-def check_names(cases: Sequence[Case], receipts: Sequence[Receipt]) -> None:
-    """Before any work: these cases' class files must agree, with each other and with earlier runs."""
+def check_names(cases: Sequence[Case], receipts: Sequence[Receipt], known: Sequence[Naming] = ()) -> None:
+    """Before any work: these cases' class files must agree with each other, `known` and earlier runs."""
     redone = {fold_name(case.id) for case in cases}
-    namings = list(_namings([each for each in receipts if fold_name(each.id) not in redone]))
+    namings = [*known, *_namings([each for each in receipts if fold_name(each.id) not in redone])]
     for case in cases:
         with suppress(InputError):  # it is reported as that case's failure
-            if case.has_photo and (legend := read_legend(case["scribbles"])):
+            if case.has_photo and "scribbles" in case.files and (legend := read_legend(case["scribbles"])):
                 names = {class_id: style.name for class_id, style in legend.classes.items()}
                 namings.append((legend_path(case["scribbles"]), names))
     agree_on_names(namings)
@@ -48,8 +48,11 @@ def _results(out: Path, receipts: Sequence[Receipt]) -> bytes:
         for each in receipts
         if each.error or _has_mask(out, each)
     )
+    find = ["find"] * any("find" in each.report for each in receipts)  # version 0.1.0 noted none
     totals = {column for each in receipts for column in each.report.get("totals", ())}
-    return encode_csv(["id", "status", "mask", "converged", "message", *sorted(totals, key=_by_class)], rows)
+    return encode_csv(
+        ["id", "status", "mask", "converged", "message", *find, *sorted(totals, key=_by_class)], rows
+    )
 
 
 def _by_class(column: str) -> tuple[str, int]:
@@ -82,7 +85,8 @@ def _has_mask(out: Path, receipt: Receipt) -> bool:
 def _namings(receipts: Sequence[Receipt]) -> Iterator[Naming]:
     for report in (each.report for each in receipts if each.report.get("names")):
         # Version 0.1.0 did not note where the strokes were.
-        yield legend_path(Path(report.get("scribbles", report["photo"]))), dict(report["names"])
+        namer = report.get("model") or legend_path(Path(report.get("scribbles", report["photo"])))
+        yield Path(namer), dict(report["names"])
 
 
 EXPORTS = {RESULTS: Export(_results), COCO: Export(_coco, names_classes=True), OBJECTS: Export(_objects)}

@@ -39,7 +39,7 @@ class Sources:
 
     def read(self, settings: Settings) -> Inputs:
         photo = read_photo(self.photo, settings.axes, settings.spacing)
-        scribbles = read_scribbles(self.scribbles, photo, settings.unmarked) if self.scribbles else None
+        scribbles = self._read_scribbles(photo, settings)
         stack_axes = "ZYX" if len(photo.shape) == 3 else None
         truth = read_truth(self.truth, self.ignore, stack_axes) if self.truth else None
         if truth:
@@ -48,3 +48,8 @@ class Sources:
         inputs = Inputs(photo, scribbles, truth)
         with blaming(self.photo):
             return inputs.resized(settings.size) if settings.size else inputs
+
+    def _read_scribbles(self, photo: Photo, settings: Settings) -> Scribbles | None:
+        if settings.model:
+            return settings.model.read_corrections(self.scribbles, photo, settings.unmarked)
+        return read_scribbles(self.scribbles, photo, settings.unmarked) if self.scribbles else None

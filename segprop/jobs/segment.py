@@ -21,6 +21,8 @@ class Segmented:
     paths: dict[str, Path]
     class_paths: dict[int, Path]
     truth: Truth | None
+    description: str
+    """Of its classes, and where they came from."""
 
     def files(self) -> dict[Path, bytes]:
         return self.outputs.encode(self.paths) | self.outputs.class_masks(self.class_paths)
@@ -42,13 +44,15 @@ def segment_photo(
     if scribbles is None:
         raise InputError(f"{sources.photo}: nothing says what its classes are; give --scribbles")
     paths, class_paths = request.paths(scribbles), request.class_paths(scribbles)
-    check_outputs([*paths.values(), *class_paths.values()], sources.paths)
+    read = sources.paths + ([settings.model.path] if settings.model else [])
+    check_outputs([*paths.values(), *class_paths.values()], read)
 
     with blaming(sources.photo):
         request.check_classes(scribbles.ids)
-        result = settings.segmenter(photo).segment(scribbles.marks, exact=settings.exact, progress=progress)
+        result = settings.segment(photo, scribbles, progress)
     outputs = Outputs(photo, scribbles, result, sources.photo.name, request.cutout_class, request.counting)
     if outputs.found:  # their count chooses their format
         paths = request.paths(scribbles, len(outputs.found))
-        check_outputs(paths.values(), sources.paths)
-    return Segmented(outputs, paths, class_paths, inputs.truth)
+        check_outputs(paths.values(), read)
+    description = settings.model.describe(scribbles) if settings.model else scribbles.describe()
+    return Segmented(outputs, paths, class_paths, inputs.truth, description)

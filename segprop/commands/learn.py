@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from segprop.commands import many, options
+from segprop.commands.options import PATH
+from segprop.commands.terminal import remark_find
+from segprop.errors import one_line
+
+if TYPE_CHECKING:
+    from segprop.learning.model import Model
+
+
+@click.command()
+@click.argument("images", metavar="IMAGES_DIR", type=PATH)
+@click.option("--scribbles", type=PATH, required=True, help="The folder of strokes, for any of the pictures.")
+@click.option("-o", "--output", type=PATH, required=True, metavar="MODEL", help="The model's file.")
+@options.features
+@options.find
+@options.unmarked
+@options.layout
+def learn(images: Path, scribbles: Path, output: Path, **rest: Any) -> None:
+    """Learn from a few stroked pictures, for --model to segment others."""
+    from segprop.jobs.learn import learn_folder
+    from segprop.jobs.settings import Settings
+
+    model = learn_folder(images, scribbles, output, Settings(**rest), many.say)
+    if rest["find"] == "auto":
+        remark_find(model.find)
+    _print_held_out(model)
+    click.echo(click.format_filename(output))
+
+
+def _print_held_out(model: "Model") -> None:
+    from segprop.palette import colour_name
+
+    rows = [("Class", "Unseen strokes predicted right")]
+    for class_id in model.classes.tolist():
+        name = model.names.get(class_id) or colour_name(model.colours[class_id])
+        share = model.held_out.get(class_id)
+        verdict = "unknown: it needs a second stroke" if share is None else f"{share:.1%}"
+        rows.append((one_line(Warning(f"{class_id} {name}")), verdict))
+    width = max(len(title) for title, _ in rows) + 2
+    for title, verdict in rows:
+        click.echo(title.ljust(width) + verdict)

@@ -1,0 +1,106 @@
+"""Learn a model from whichever pictures of a folder have strokes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from segprop.errors import InputError
+from segprop.features.backbone import COLOUR_ONLY, SHORT_NAMES
+from segprop.files.atomic import check_outputs, write_files
+from segprop.files.classes import agree_on_names, legend_path, read_legend
+from segprop.files.folders import Case, list_photos, list_pictures, pair_by_name
+from segprop.files.photos import read_photo
+from segprop.jobs.models import read_for_model
+from segprop.jobs.settings import Settings
+from segprop.learning.learn import Example, learn_from
+from segprop.learning.loading import load_model
+from segprop.learning.model import Model
+from segprop.palette import Colour, default_colours
+
+
+@dataclass
+class Examples(Sequence[Example]):
+    """Each is read when it is asked for, so that one picture is held at a time."""
+
+    cases: list[Case]
+    settings: Settings
+    chosen_colours: dict[int, Colour] = field(default_factory=dict)
+    """Of the strokes read so far: the first colour that a file gave each id."""
+    stroked: set[str] = field(default_factory=set)
+    """The cases read so far whose file was not empty."""
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    def __getitem__(self, index: Any) -> Any:
+        case, settings = self.cases[index], self.settings
+        photo = read_photo(case["photo"], settings.axes, settings.spacing)
+        strokes = read_for_model(case["scribbles"], photo, settings.unmarked)
+        if strokes.ids:
+            self.stroked.add(case.id)
+        if strokes.names or strokes.colours != default_colours(strokes.ids):
+            self.chosen_colours = strokes.palette | self.chosen_colours
+        ids = strokes.to_ids(strokes.marks) if strokes.ids else strokes.marks
+        return Example(photo.pixels, ids, photo.spacing, str(case["photo"]))
+
+
+def learn_folder(
+    images: Path, scribbles: Path, out: Path, settings: Settings, say: Callable[[str], None]
+) -> Model:
+    """Write the model to `out`. Whatever the files' names and class files can show is refused first."""
+    photos, strokes = list_photos(images), list_pictures(scribbles)
+    if images.samefile(scribbles):
+        raise InputError(f"{scribbles}: photos and strokes pair by name; keep them in two folders")
+    _check_target(out, [*photos, *strokes, *map(legend_path, strokes)])
+    cases = [
+        case for case in pair_by_name({"photo": photos, "scribbles": strokes}) if case.files["scribbles"]
+    ]
+    examples = Examples([case for case in cases if case.has_photo], settings)
+    if not examples:
+        raise InputError(f"{scribbles}: no file here is named like a picture in {images}; stroke one first")
+    names = _names(examples.cases)
+
+    model = learn_from(examples, _lasting_name(settings.features), settings.find)
+    ids = model.classes.tolist()
+    names = {class_id: names[class_id] for class_id in ids if class_id in names}
+    model = replace(model, names=names, colours=_colours(ids, examples.chosen_colours))
+    write_files({out: model.encode()})
+    for case in cases:
+        if not case.has_photo:
+            say(f"warning: {case.first} was left out, since no picture has its name")
+    say(f"learnt from the strokes of {len(examples.stroked)} of {len(photos)} pictures")
+    return model
+
+
+def _check_target(out: Path, inputs: Sequence[Path]) -> None:
+    check_outputs([out], inputs)
+    try:
+        if out.exists():
+            load_model(out)
+    except InputError as error:
+        raise InputError(
+            f"{out}: this file is not a model that segprop can read, so it stays; choose another name"
+        ) from error
+
+
+def _names(cases: Sequence[Case]) -> dict[int, str]:
+    legends = {legend_path(case["scribbles"]): read_legend(case["scribbles"]) for case in cases}
+    return agree_on_names(
+        (path, {class_id: style.name for class_id, style in legend.classes.items()})
+        for path, legend in legends.items()
+        if legend
+    )
+
+
+def _colours(ids: list[int], chosen: dict[int, Colour]) -> dict[int, Colour]:
+    """Those of the files, unless two classes would then look the same."""
+    usual = dict(zip(ids, default_colours(ids), strict=True))
+    colours = {class_id: chosen.get(class_id, own) for class_id, own in usual.items()}
+    return colours if len(set(colours.values())) == len(ids) else usual
+
+
+def _lasting_name(features: str) -> str:
+    """A network's folder must be found from wherever the model is used."""
+    is_folder = features not in (COLOUR_ONLY, *SHORT_NAMES) and Path(features).is_dir()
+    return str(Path(features).absolute()) if is_folder else features
