@@ -1,4 +1,4 @@
-"""Redraw the README's two pictures from the sample photos."""
+"""Redraw the README's pictures from the sample photos."""
 
 import io
 import shutil
@@ -7,9 +7,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from common import ROOT
 from painter import chromium, painting, settle
 from PIL import Image
+
+from segprop.files.photos import read_photo
+from segprop.files.scribbles import read_scribbles
+from segprop.pictures.figure import encode_figure, side_by_side
+from segprop.pictures.overlay import draw_strokes
 
 PICTURES = ROOT / "docs/pictures"
 
@@ -19,6 +25,21 @@ def figure(scratch):
     command = sys.executable, "-m", "segprop", "segment", *sample, "--figure", "figure.png"
     subprocess.run(command, cwd=scratch, check=True)
     return Image.open(scratch / "figure.png")
+
+
+def nuclei(scratch):
+    images, scribbles = ROOT / "images/nuclei", ROOT / "scribbles/nuclei"
+    for command in (
+        ("learn", images, "--scribbles", scribbles, "-o", "model"),
+        ("batch", images, "--model", "model", "--objects", "1", "--overlays", "-o", "out"),
+    ):
+        subprocess.run([sys.executable, "-m", "segprop", *command], cwd=scratch, check=True)
+    photo = read_photo(images / "a.png")
+    strokes = read_scribbles(scribbles / "a.png", photo)
+    panels = {"Strokes on a.png": draw_strokes(photo.rgb, strokes.marks, strokes.colours)}
+    for name in ("b.png", "c.png"):
+        panels[f"Found in {name}"] = np.asarray(Image.open(scratch / "out/overlays" / name))
+    return Image.open(io.BytesIO(encode_figure(side_by_side(panels), ".png")))
 
 
 def screenshot(scratch):
@@ -35,5 +56,5 @@ def screenshot(scratch):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for name, draw in (("coffee", figure), ("paint", screenshot)):
+        for name, draw in (("coffee", figure), ("nuclei", nuclei), ("paint", screenshot)):
             draw(Path(scratch)).convert("RGB").save(PICTURES / f"{name}.jpg", quality=88)
