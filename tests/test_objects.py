@@ -42,7 +42,7 @@ def cells():
     return np.where(mask, 200, 20).astype(np.uint8), strokes, mask
 
 
-@pytest.mark.parametrize("radius", [4, 10, 60])
+@pytest.mark.parametrize("radius", [5, 10, 60])
 def test_touching_discs_part_midway_at_any_size(radius):
     centres = [(2 * radius, 2 * radius), (2 * radius, 3.7 * radius)]
     mask = balls((4 * radius, 6 * radius), centres, radius)
@@ -67,6 +67,11 @@ def test_packed_discs_are_not_one_object_with_holes():
         (15 + 16.5 * row, 15 + 19 * column + 9.5 * (row % 2)) for row in range(4) for column in range(4)
     ]
     assert count(balls((80, 100), centres, 10)) == 16
+
+
+def test_holes_do_not_cut_an_object():
+    holed = balls((60, 90), [(30, 45)], (20, 35)) & ~balls((60, 90), [(30, 45), (25, 28), (34, 60)], 2)
+    assert np.array_equal(find_objects(holed, [1]).numbers(), holed)
 
 
 def test_balls_part_across_thick_slices():

@@ -9,7 +9,7 @@ from segprop.objects import Object, Objects
 from segprop.objects.split import split
 
 # By default a speck is both tiny and far smaller than its fellows, so a field of dots keeps them all.
-SPECK_PIXELS = 20
+SPECK_PIXELS = 40
 SPECK_SHARE = 0.15
 TYPICAL_QUANTILE = 0.75  # above the median, since specks may be half of all pieces
 

@@ -7,7 +7,7 @@ from skimage.measure import regionprops_table
 
 from segprop.objects import Object, Objects, size_name
 
-PROPERTIES = ("area", "centroid", "inertia_tensor_eigvals", "intensity_mean")
+PROPERTIES = ("area", "centroid", "intensity_mean")
 
 
 def columns(ndim: int, channels: int) -> list[str]:
@@ -24,18 +24,18 @@ def columns(ndim: int, channels: int) -> list[str]:
 def measure(objects: Objects, pixels: np.ndarray, steps: Sequence[float]) -> Iterator[dict[str, float]]:
     """A row of `columns` for each object. `pixels` has its channels last, and `steps` are a pixel's sides."""
     names = columns(len(objects.shape), pixels.shape[-1])
-    return (dict(zip(names, _measure(each, pixels, np.array(steps)), strict=True)) for each in objects)
+    return (dict(zip(names, _measure(each, pixels, np.array(steps, float)), strict=True)) for each in objects)
 
 
 def _measure(one: Object, pixels: np.ndarray, steps: np.ndarray) -> list[float]:
     # One object at a time, as they may overlap.
     table = regionprops_table(one.mask.view(np.uint8), pixels[one.box], PROPERTIES, spacing=tuple(steps))
-    size, centre, inertia, means = (
+    size, centre, means = (
         np.array([column[0] for key, column in table.items() if key.startswith(name)]) for name in PROPERTIES
     )
     starts, stops = [side.start for side in one.box], [side.stop for side in one.box]
     on_edge = 0 in starts or any(stop == side for stop, side in zip(stops, pixels.shape, strict=False))
-    length, width = _extreme_axes(inertia)
+    length, width = _extreme_axes(one.mask, steps)
     return [
         size.item(),
         *(centre + starts * steps)[::-1].tolist(),
@@ -46,9 +46,10 @@ def _measure(one: Object, pixels: np.ndarray, steps: np.ndarray) -> list[float]:
     ]
 
 
-def _extreme_axes(inertia: np.ndarray) -> tuple[float, float]:
-    """Of the ellipse or ellipsoid with these moments. scikit-image's own can fail on a flat one."""
-    ndim = len(inertia)
-    variances = (inertia.sum() / (ndim - 1) - inertia).clip(0)
-    axes = 2 * np.sqrt((ndim + 2) * variances)
-    return float(axes.max()), float(axes.min())
+def _extreme_axes(mask: np.ndarray, steps: np.ndarray) -> tuple[float, float]:
+    """Of the ellipse or ellipsoid with the same moments: scikit-image's axis lengths, found more quickly."""
+    places = np.argwhere(mask) * steps
+    places -= places.mean(axis=0)
+    variances = np.linalg.eigvalsh(places.T @ places / len(places)).clip(0)
+    axes = 2 * np.sqrt((mask.ndim + 2) * variances)
+    return float(axes[-1]), float(axes[0])

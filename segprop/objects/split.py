@@ -1,74 +1,47 @@
-"""Part touching objects at their necks.
-
-A pixel's depth is its distance from the ground. A watershed of the depth gives a basin for each peak, and two
-basins are one object unless the pass between them is much lower than the lesser peak. That is a ratio of a
-neck's width to a body's, so it holds at any size, and a long shape with no neck stays whole.
-"""
+"""Part touching objects, without being misled by the holes in them."""
 
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
 from scipy import ndimage
-from skimage.segmentation import watershed
 
-NECK = 0.9  # a pass below this share of the lesser peak parts two objects
-ROUGHNESS = 0.5  # pixels of depth that the lattice alone can take from a pass
-SMOOTHING = 0.7  # pixels
+from segprop.arrays.lattice import neighbours
+from segprop.objects.necks import depth_of, part_at_necks
+
+# Widths of a hole, in radii of the largest piece beside it, below which it is a flaw.
+HOLE = 2.0
+PINHOLE = 0.2  # even among three pieces or more
 
 
 def split(mask: np.ndarray, spacing: Sequence[float] | None = None) -> np.ndarray:
-    """A number for each object, rising in reading order but with gaps, and 0 for the ground."""
+    """A number for each object, with gaps, and 0 for the ground."""
     if mask.all() or not mask.any():
         return mask.astype(np.int32)
     steps = np.ones(mask.ndim) if spacing is None else np.divide(spacing, min(spacing))
-    depth = _depth(mask, steps)
-    basins = _basins(depth, mask)
-    peaks = np.zeros(basins.max() + 1, depth.dtype)
-    np.maximum.at(peaks, basins[mask], depth[mask])
-    return _join(peaks, *_passes(basins, depth))[basins]
+    depth = depth_of(mask, steps)
+    pieces = part_at_necks(depth, steps)
+    if not (flaws := _flaws(pieces, depth, steps)).any():
+        return pieces
+    if (filled := mask | flaws).all():
+        return mask.astype(np.int32)
+    return part_at_necks(depth_of(filled, steps), steps) * mask
 
 
-def _depth(mask: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    distance = ndimage.distance_transform_edt(mask, steps)
-    return ndimage.gaussian_filter(distance, SMOOTHING / steps, output=np.float32) * mask
-
-
-def _basins(depth: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    tops = mask & (depth == ndimage.maximum_filter(depth, 3))
-    markers, _ = ndimage.label(tops, np.ones((3,) * mask.ndim))
-    return watershed(-depth, markers, connectivity=mask.ndim, mask=mask)
-
-
-def _passes(basins: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs of basins that touch, and the height of the pass between each, highest first."""
-    sides = {-1: (np.s_[1:], np.s_[:-1]), 0: (np.s_[:], np.s_[:]), 1: (np.s_[:-1], np.s_[1:])}
-    contacts, levels = [], []
-    for offset in product(sides, repeat=basins.ndim):
-        if offset > (0,) * basins.ndim:  # each pair of neighbours once
-            here, there = zip(*(sides[step] for step in offset), strict=True)
-            touch = (basins[here] != basins[there]) & (basins[here] > 0) & (basins[there] > 0)
-            contacts.append(np.column_stack([basins[here][touch], basins[there][touch]]))
-            levels.append(np.minimum(depth[here][touch], depth[there][touch]))
-    pairs, heights = np.concatenate(contacts), np.concatenate(levels)
-    order = np.argsort(-heights, kind="stable")
-    keys = np.ravel_multi_index(tuple(pairs[order].T), (basins.max() + 1,) * 2)
-    highest = order[np.sort(np.unique(keys, return_index=True)[1])]
-    return pairs[highest], heights[highest]
-
-
-def _join(peaks: np.ndarray, pairs: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """Each basin's object. From the highest pass down, a union of basins takes its highest peak."""
-    parents, tops = list(range(len(peaks))), peaks.tolist()
-
-    def root(basin: int) -> int:
-        while parents[basin] != basin:
-            parents[basin] = parents[parents[basin]]
-            basin = parents[basin]
-        return basin
-
-    for pair, height in zip(pairs.tolist(), heights.tolist(), strict=True):
-        first, second = sorted(map(root, pair))
-        if height + ROUGHNESS >= NECK * min(tops[first], tops[second]):
-            parents[second], tops[first] = first, max(tops[first], tops[second])
-    return np.array([root(basin) for basin in range(len(peaks))], np.int32)
+def _flaws(pieces: np.ndarray, depth: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """The holes that make false necks in one object. The others are gaps among three objects or more."""
+    holes, count = ndimage.label(pieces == 0)
+    rims = []
+    for here, there in map(neighbours, range(pieces.ndim)):
+        for inside, outside in (here, there), (there, here):
+            rim = (holes[inside] > 0) & (pieces[outside] > 0)
+            rims.append(holes[inside][rim].astype(np.int64) << 32 | pieces[outside][rim])
+    hole, piece = np.divmod(np.unique(np.concatenate(rims)), 1 << 32)
+    radii, reach = np.zeros(pieces.max() + 1, depth.dtype), np.zeros(count + 1, depth.dtype)
+    np.maximum.at(radii, pieces.ravel(), depth.ravel())
+    np.maximum.at(reach, hole, radii[piece])
+    widths = (np.bincount(holes.ravel()) * steps.prod()) ** (1 / pieces.ndim) / reach.clip(1)
+    flawed = widths < np.where(np.bincount(hole, minlength=count + 1) < 3, HOLE, PINHOLE)
+    flawed[0] = False
+    for axis in range(holes.ndim):  # what reaches the edge is no hole
+        flawed[holes.take([0, -1], axis)] = False
+    return flawed[holes]
