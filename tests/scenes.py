@@ -43,3 +43,29 @@ def save(path, array, **options):
 def load(path):
     with Image.open(path) as picture:
         return np.asarray(picture)
+
+
+def dots(count, shape=(200, 260), radius=4, seed=0):
+    """Equal balls that do not touch, and strokes in three and on the ground: strokes, and the truth."""
+    rng, cell = np.random.default_rng(seed), 2 * radius + 7
+    cells = np.argwhere(np.ones(np.array(shape) // cell, bool))
+    centres = cell * cells[rng.permutation(len(cells))[:count]] + cell // 2
+    centres += rng.integers(-1, 2, centres.shape)
+    seeds = np.ones(shape, bool)
+    seeds[tuple(centres.T)] = False
+    distances = ndimage.distance_transform_edt(seeds) if count else np.full(shape, np.inf)
+    strokes = np.zeros(shape, np.uint8)
+    line = (*(side // 2 for side in shape[:-1]), slice(None))
+    strokes[line] = 2 * (distances[line] > radius + 2)
+    for centre in centres[:3]:
+        strokes[(*centre[:-1], slice(centre[-1] - 1, centre[-1] + 2))] = 1
+    return strokes, np.where(distances <= radius, 1, 2).astype(np.uint8)
+
+
+def glow(truth, ground=20, bright=180, noise=4, seed=0):
+    """A picture in which class 1 shines."""
+    return np.where(truth == 1, bright, ground) + np.random.default_rng(seed).normal(0, noise, truth.shape)
+
+
+def iou(labels, truth, label=1):
+    return np.sum((labels == label) & (truth == label)) / np.sum((labels == label) | (truth == label))

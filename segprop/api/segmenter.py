@@ -80,13 +80,13 @@ class Segmenter:
         check_exact(self._picture.shape, exact)
         method, (evidence, find) = self._choose(method), self._read(scribbles)
         solve = self._view.solve if find == "all" else self._engine.solve
-        return Result(solve(evidence, method, exact, progress), evidence.classes, find)
+        return Result(solve(evidence, method, exact, progress), evidence.classes, find, self._picture.spacing)
 
     def preview(self, scribbles: ArrayLike, method: str | Method | None = None) -> Result:
         """Without the solve along the outlines: much faster, and the same but for their detail."""
         method, (evidence, find) = self._choose(method), self._read(scribbles)
         rough = unsolved(evidence) if find == "all" else self._engine.preview(evidence, method)
-        return Result(rough, evidence.classes, find)
+        return Result(rough, evidence.classes, find, self._picture.spacing)
 
     @cached_property
     def _view(self) -> PixelView:

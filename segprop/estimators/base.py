@@ -133,7 +133,9 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         if "alpha" in given and given["alpha"] is None:
             given["alpha"] = max(1 - labelled.mean(), 0.5)
         choices: list[Any] = [
-            GRIDS[name] if name in GRIDS and np.array_equal(value, "cv") else np.atleast_1d(value).tolist()
+            GRIDS[name]
+            if name in GRIDS and isinstance(value, str) and value == "cv"
+            else np.atleast_1d(value).tolist()
             for name, value in given.items()
         ]
         candidates = [self._method(**dict(zip(given, values, strict=True))) for values in product(*choices)]

@@ -22,8 +22,8 @@ NEAR_STEPS, FAR_STEPS = 3, 16
 FAINT = 0.2  # of the mean; contrasts below it are all alike
 NOTHING = 1e-4
 # A plain picture's mean contrasts are next to nothing, and would make any trace look like an edge. So the
-# means are taken to be at least these, which lie just below those of the calmest photos.
-CALMEST = {"lightness": 4, "texture": 0.5, "near_texture": 0.15, "far_texture": 0.07}
+# means are taken to be at least these, which lie below those of the calmest photos.
+CALMEST = {"lightness": 4, "texture": 0.25, "near_texture": 0.03, "far_texture": 0.01}
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ from scipy import ndimage
 
 from segprop.features.noise import UNIT_BEND
 
-ENDS = 0.5, 99.5  # percent
+ENDS = 1, 99  # percent
 SAMPLE = 1_000_000  # pixels, in whole patches so that noise can be told from contrast
 PATCH = 64
 SMOOTHING = 3  # pixels
-ABOVE_NOISE = 6  # a range narrower than this many deviations of the noise is not stretched to the full
+ONLY_NOISE = 3  # deviations; no wider than this are the ends of a picture with next to nothing in it
+ABOVE_NOISE = 12  # a range narrower than this many deviations of the noise is not stretched to the full
 FADING = 2.5  # nor is one that has lost more than this factor of its contrast
 
 
@@ -51,7 +52,7 @@ class Levels:
 
     def like(self, usual: "Levels") -> "Levels":
         """Widened where the picture is emptier than the `usual` ones, or its noise would become objects."""
-        least_for_noise = self.noise * np.minimum(_ratio(usual.span, usual.noise, np.inf), ABOVE_NOISE)
+        least_for_noise = self.noise * ABOVE_NOISE
         least_for_light = self.magnitude * _ratio(usual.span, usual.magnitude) / FADING
         extra = np.maximum(np.maximum(least_for_noise, least_for_light) - self.span, 0)
         below = _ratio(usual.middle - usual.low, usual.span)
@@ -88,10 +89,10 @@ def _measure(channel: np.ndarray) -> tuple[float, float, float, float]:
     low, middle, high = np.percentile(smooth, [ENDS[0], 50, ENDS[1]])
     bends = abs(np.diff(channel, 2)).ravel()[::SMOOTHING]
     noise = float(np.median(bends) / UNIT_BEND) if bends.size else 0
-    if high - low < ABOVE_NOISE * noise or high == low:  # what stands out may be rarer than the ends
+    if high - low <= ONLY_NOISE * noise:  # what stands out may be rarer than the ends
         low, high = smooth.min(), smooth.max()
     return low, middle, high, noise
 
 
-def _ratio(above: np.ndarray, below: np.ndarray, otherwise: float = 0) -> np.ndarray:
-    return np.divide(above, below, out=np.full(above.shape, float(otherwise)), where=below > 0)
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    return np.divide(above, below, out=np.zeros(above.shape), where=below > 0)

@@ -25,7 +25,7 @@ SLACK = 1.0  # the search may return a neighbour this much farther than the true
 
 EDGE_FALL = 3.0  # an edge of strength e has the weight exp(−EDGE_FALL e),
 SEEPAGE, SEEPAGE_FALL = 1e-4, 0.25  # and a slower tail, so that texture does not cut pixels off
-FAR_WEIGHT = 0.15  # between representatives; distances count in units of the mean,
+FAR_WEIGHT = 0.05  # between representatives; distances count in units of the mean,
 FAR_CUTOFF = 3.0  # and past this many the weight plunges
 FAR_DEGREE = 0.8  # the most that the far edges of one representative weigh together
 NEAR_WEIGHT, NEAR_FALL = 0.07, 2.0  # shared by the pixels around a representative

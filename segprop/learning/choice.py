@@ -22,6 +22,7 @@ CLEAR = 0.75  # the share of each class's strokes that colour must get right
 SMALL = 0.04  # of the picture
 SIMILAR = 5  # times larger or smaller
 MANY = 8
+SEVERAL, VERY_MANY = 3, 16  # strokes on fewer blobs than several may well mean just those
 OUTNUMBER = 1.5  # times the stroked blobs
 
 
@@ -74,4 +75,6 @@ def _has_many_blobs(found: np.ndarray, where: np.ndarray) -> bool:
     usual = np.median(sizes[stroked])
     others = np.delete(sizes, np.r_[0, stroked])
     alike = np.count_nonzero((others > usual / SIMILAR) & (others < usual * SIMILAR))
-    return bool(usual < SMALL * found.size and alike >= max(MANY, OUTNUMBER * len(np.unique(stroked))))
+    examples = len(np.unique(stroked))
+    needed = max(MANY, OUTNUMBER * examples) if examples >= SEVERAL else VERY_MANY
+    return bool(usual < SMALL * found.size and alike >= needed)

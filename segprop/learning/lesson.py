@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,6 +36,13 @@ class Lesson:
         importance = counts[columns] ** -float(teaching.balance)
         classifier = Classifier.fit(samples.rows, columns, importance, teaching.ridge, own_features)
         return cls(samples, classes, classifier, classifier.errors(samples.rows, columns, importance))
+
+    @cached_property
+    def margin(self) -> float:
+        """By how much a class usually leads under its own strokes, for the class that leads least."""
+        scores = np.sort(self.classifier(self.samples.rows), axis=1)
+        leads = scores[:, -1] - scores[:, -2]
+        return float(min(np.median(leads[self.samples.ids == class_id]) for class_id in self.classes))
 
     def cross_validate(self, learn: Callable[[Samples], "Lesson"]) -> dict[int, float]:
         """By id, the share of a stroke that is predicted right when that stroke is left out of the lesson."""

@@ -105,7 +105,7 @@ class Model:
             lesson = view.learn(Samples.join([lesson.samples, *[view.samples(strokes)] * OWN_STROKES]))
         classes = lesson.classes.astype(np.min_scalar_type(lesson.classes.max()))
         evidence = view.evidence(lesson, among(strokes, classes))
-        return Result(view.solve(evidence, method, exact, progress), classes, self.find)
+        return Result(view.solve(evidence, method, exact, progress), classes, self.find, picture.spacing)
 
     def encode(self) -> bytes:
         """The contents of its file."""

@@ -29,7 +29,7 @@ class PixelView:
     def __init__(self, picture: Picture, usual: Levels | None = None) -> None:
         """`usual` are the levels of the pictures that were learnt from."""
         levels = Levels.of(picture.pixels)
-        self._levelled = (levels.like(usual) if usual else levels)(picture.pixels)
+        self._levelled = levels.like(usual or levels)(picture.pixels)
         self._shape, self._spacing = picture.shape, picture.spacing
         halos = [int(REACH / step) + 1 for step in self._spacing]
         self._tiles = list(tiles(self._shape, TILE_VALUES // min(len(self._levelled), 16), halos))
@@ -67,7 +67,7 @@ class PixelView:
         if self._learnt is not None:
             scores += resample(lesson.classifier.of_last(self._learnt), self._shape)
         if distinct := 1 - overlap_of(lesson.errors):
-            scores += distinct * shifts_to_edges(scores, self._spacing)
+            scores += distinct * shifts_to_edges(scores, self._spacing, lesson.margin)
         scores += shifts_for_shares(scores, lesson.errors)
         correct(scores, self._levelled, strokes.markers, self._spacing)
         return replace(strokes, scores=scores)

@@ -45,13 +45,13 @@ def number_strokes(markers: Markers) -> np.ndarray:
     """For each marker, the number of its stroke: the markers of one class that touch."""
     sides = (markers.class_count, *(markers.where.max(axis=1) + 3))
     flat = np.ravel_multi_index((markers.columns, *(markers.where + 1)), sides)
-    order = np.argsort(flat)
+    flat, ranks = np.unique(flat, return_inverse=True)
     around = np.ravel_multi_index(tuple(np.indices((3,) * len(markers.where))), sides[1:]).ravel()
     pairs = []
     for step in around[len(around) // 2 + 1 :] - around[len(around) // 2]:
-        found = order[np.searchsorted(flat, flat + step, sorter=order).clip(max=len(flat) - 1)]
+        found = np.searchsorted(flat, flat + step).clip(max=len(flat) - 1)
         touching = np.flatnonzero(flat[found] == flat + step)
         pairs.append([touching, found[touching]])
     ends = np.hstack(pairs)
     links = sparse.coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(flat),) * 2)
-    return connected_components(links, directed=False)[1]
+    return connected_components(links, directed=False)[1][ranks]

@@ -1,4 +1,4 @@
-"""`find="marked"`: each superpixel is described by its look and its place, as suits scenes and large things."""
+"""`find="marked"`: each superpixel is described by its look and its place, as suits scenes."""
 
 from dataclasses import replace
 

@@ -15,7 +15,7 @@ from segprop.methods.base import Method
 from segprop.segmentation.probabilities import ProbabilityMap, ProbabilityTable
 from segprop.segmentation.refine import Progress, refine
 
-REACH = 1.0  # pixels
+REACH = 2  # pixels
 LIGHTNESS = 100  # the graph's units in the range of a levelled channel
 WIDEST_MARGIN, MARGIN_STEPS = 8, 64
 TILE_PIXELS = 1_000_000

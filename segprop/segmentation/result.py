@@ -1,13 +1,11 @@
 """What a segmentation returns."""
 
 import warnings
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from segprop.errors import ConvergenceWarning, InputError
-from segprop.segmentation.layout import check_spacing
 from segprop.segmentation.probabilities import EnlargedMap, ProbabilityMap
 
 
@@ -21,11 +19,13 @@ class Result:
         converged: False if a solve stopped before the labels were settled.
     """
 
-    def __init__(self, solved: ProbabilityMap | EnlargedMap, classes: np.ndarray, find: str) -> None:
+    def __init__(
+        self, solved: ProbabilityMap | EnlargedMap, classes: np.ndarray, find: str, spacing: tuple[float, ...]
+    ) -> None:
         if not solved.converged:
             message = "the solve did not converge, so some labels may be wrong; try a smaller alpha"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        self._solved = solved
+        self._solved, self._spacing = solved, spacing
         self.classes, self.find = classes, find
         self.labels: np.ndarray = solved.spread(classes[solved.table.winners])
         self.converged = solved.converged
@@ -42,22 +42,18 @@ class Result:
         best = np.maximum.reduceat(shares.data, shares.indptr[:-1])
         return self._solved.spread((2 - 2 * best).clip(0, 1))
 
-    def objects(
-        self, class_id: int, *, min_size: int | None = None, spacing: Sequence[float] | None = None
-    ) -> np.ndarray:
+    def objects(self, class_id: int, *, min_size: int | None = None) -> np.ndarray:
         """A number from 1 for each object of one class, touching ones too, and 0 elsewhere.
 
         Args:
             class_id: One of `classes`.
             min_size: Objects of fewer pixels are dropped. By default only specks are.
-            spacing: The size of a pixel along each axis, where they differ.
         """
         from segprop.objects.find import find_objects  # slow to import
 
         if class_id not in self.classes:
             raise InputError(f"no class has the id {class_id}; choose one of {self.classes.tolist()}")
-        steps = check_spacing(spacing, self.labels.ndim)
-        return find_objects(self.labels, [class_id], steps, min_size).numbers()
+        return find_objects(self.labels, [class_id], self._spacing, min_size).numbers()
 
     def __repr__(self) -> str:
         return (

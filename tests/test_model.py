@@ -1,0 +1,129 @@
+"""Learning from some pictures, and applying that to others."""
+
+import json
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scenes import dots, glow, iou, load, shapes
+from scipy import ndimage
+
+import segprop
+from segprop import InputError
+
+SAMPLES = Path(__file__).parent / "samples"
+STROKES, TRUTH = dots(60)
+OTHER = dots(90, seed=1)[1]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return segprop.learn([glow(OTHER), glow(TRUTH)], [None, STROKES])
+
+
+@pytest.mark.parametrize(
+    "drift",
+    [
+        lambda p: p,
+        lambda p: 0.3 * p,
+        lambda p: 0.6 * p + 90,
+        lambda p: (200 * p.clip(0)).astype(np.uint16),
+        lambda p: p * np.linspace(0.55, 1, p.shape[1]),
+    ],
+)
+def test_a_model_holds_up_as_brightness_drifts(model, drift):
+    assert model.find == "all" and iou(model.segment(drift(glow(OTHER))).labels, OTHER) > 0.95
+
+
+@pytest.mark.parametrize("count", [0, 1])
+@pytest.mark.parametrize("noise", [0, 4])
+def test_an_empty_field_stays_empty(model, count, noise):
+    picture = glow(dots(count)[1], noise=noise) + np.linspace(0, 2, 260)
+    assert ndimage.label(model.segment(picture).labels == 1)[1] == count
+
+
+def test_one_stroke_removes_a_false_object_and_another_adds_a_class(model):
+    picture, strokes = glow(np.where(np.arange(260) < 130, OTHER, 2)), np.zeros_like(OTHER)
+    picture[40:60, 180:200] = picture[140:160, 180:200] = 180
+    assert (model.segment(picture).labels[42:58, 182:198] == 1).all()
+    strokes[50, 187:193], strokes[150, 187:193] = 2, 7
+    labels = model.segment(picture, strokes).labels
+    assert (labels[42:58, 182:198] == 2).all() and (labels[142:158, 182:198] == 7).mean() > 0.7
+    assert iou(labels[:, :120], OTHER[:, :120]) > 0.85
+
+
+@pytest.mark.parametrize(("shape", "channels"), [((120, 150), 2), ((120, 150), 9), ((30, 60, 60), 2)])
+def test_any_channels_and_stacks(shape, channels):
+    def stained(truth):
+        return np.stack([glow(truth, 50, 50 + 90 * (each == 1), seed=each) for each in range(channels)], -1)
+
+    (strokes, truth), other = dots(25, shape), dots(20, shape, seed=1)[1]
+    assert iou(segprop.learn([stained(truth)], [strokes]).segment(stained(other)).labels, other) > 0.9
+
+
+def test_a_model_of_large_things_and_classes_from_different_pictures():
+    photo, strokes, truth = shapes()
+    model = segprop.learn([photo, photo], [strokes * (strokes < 3), strokes * (strokes == 3)])
+    assert model.find == "marked" and model.classes.tolist() == [1, 2, 3]
+    assert np.mean(model.segment(0.7 * shapes(seed=1)[0][:, ::-1]).labels == truth[:, ::-1]) > 0.98
+
+
+def test_the_report_tells_real_classes_from_random_ones(model):
+    assert min(model.held_out.values()) > 0.95
+    strokes = np.zeros((200, 260), np.uint8)
+    strokes[10::20, 10::20] = np.random.default_rng(0).integers(1, 3, (10, 13))
+    noise = np.random.default_rng(0).normal(size=strokes.shape)
+    assert np.mean(list(segprop.learn([noise], [strokes], find="all").held_out.values())) < 0.7
+
+
+@pytest.mark.parametrize("find", ["all", "marked"])
+def test_a_saved_model_is_the_same_model(find, tmp_path):
+    photo, strokes, _ = shapes()
+    model = replace(segprop.learn([photo], [strokes], find=find), names={2: "dïsc"}, colours={2: (1, 2, 3)})
+    model.save(tmp_path / "model")
+    loaded = segprop.load_model(tmp_path / "model")
+    assert (loaded.names, loaded.colours, loaded.find) == (model.names, model.colours, find)
+    assert loaded.encode() == model.encode()
+    assert np.array_equal(loaded.segment(photo).probabilities, model.segment(photo).probabilities)
+
+
+def test_models_of_format_version_1_still_work():
+    dotted, scene = (segprop.load_model(SAMPLES / f"{find}-1.segprop") for find in ("all", "marked"))
+    assert dotted.names == {1: "dot", 2: "ground"} and iou(dotted.segment(glow(OTHER)).labels, OTHER) > 0.95
+    assert np.mean(scene.segment(shapes(seed=1)[0]).labels == shapes()[2]) > 0.98
+
+
+def test_what_does_not_fit_is_refused(model, tmp_path):
+    with pytest.raises(InputError, match=r"3 channel.*1 channel"):
+        model.segment(shapes()[0])
+    with pytest.raises(InputError, match=r"image 1.*image 0"):
+        segprop.learn([glow(TRUTH), shapes()[0]], [STROKES, shapes()[1]])
+    with pytest.raises(InputError, match="no strokes"):
+        segprop.learn([glow(TRUTH)], [None])
+    whole, path = model.encode(), tmp_path / "model.npz"
+    for contents in (b"", whole[:-100], whole[:900] + b"spoilt" + whole[906:], pickle.dumps(model)):
+        path.write_bytes(contents)
+        with pytest.raises(InputError, match=r"model\.npz.*damaged"):
+            segprop.load_model(path)
+    np.savez(path, header=np.frombuffer(json.dumps({"format": "segprop model", "version": 2}).encode(), "B"))
+    with pytest.raises(InputError, match="upgrade"):
+        segprop.load_model(path)
+
+
+@pytest.mark.parametrize("find", ["all", "marked"])
+def test_with_dinov2(find):
+    pytest.importorskip("transformers")
+    photo, strokes, truth = shapes()
+    model = segprop.learn([photo], [strokes], features="dinov2", find=find)
+    assert np.mean(model.segment(photo[:, ::-1]).labels == truth[:, ::-1]) > 0.97
+
+
+def test_stained_nuclei_in_pictures_without_strokes(data):
+    images, strokes, truths = (
+        [load(path) for path in sorted((data / "series/nuclei/stained" / kind).iterdir())]
+        for kind in ("images", "scribbles", "truth")
+    )
+    model = segprop.learn(images[:2], strokes)
+    assert iou(np.array([model.segment(image).labels for image in images[2:]]), np.array(truths[2:])) > 0.76
