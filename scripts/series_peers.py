@@ -75,7 +75,7 @@ def dinov2_logistic(images, strokes):
         stroked, ids = np.unique([numbers[marks > 0], marks[marks > 0]], axis=1)
         rows.append(vectors[stroked])
         labels.append(ids)
-    classifier = LogisticRegression(C=10, class_weight="balanced", max_iter=500)
+    classifier = LogisticRegression(C=100, max_iter=500)
     classifier.fit(np.concatenate(rows), np.concatenate(labels))
 
     def apply(image):
