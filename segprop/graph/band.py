@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from segprop.arrays.matrices import row_sums
 from segprop.graph import Graph, tether
 
 NEAREST = 4
@@ -21,6 +20,7 @@ EDGE = 3.0
 LIKENESS = 1.5
 SAMPLE = 20_000
 SMALLEST_STEP = 1  # added to the usual one, so that a flat picture has a unit too
+ROW_BITS = 31  # enough to number 3×3×3 cells
 OUTSIDE, SETTLED = -2, -1
 
 
@@ -39,6 +39,8 @@ class Level:
     """How many cells away a pixel looks for representatives."""
     reach: np.ndarray
     """How many pixels along each axis a label is smoothed over where there is no edge."""
+    sure: float = np.inf
+    """A representative this sure of its class is not doubted, even beside a change of label."""
 
     @cached_property
     def usual_step(self) -> float:
@@ -84,7 +86,7 @@ class Band:
         """
         cells, pulls, leaf_colours = self._nearest_representatives()
         upward = Ties(
-            np.arange(self.size).repeat(cells.shape[1]), coarse_rows.take(cells.ravel()), pulls.ravel()
+            np.tile(np.arange(self.size), len(cells)), coarse_rows.take(cells.ravel()), pulls.ravel()
         )
         ties = Ties(*map(np.concatenate, zip(upward, *self._ties_to_settled(rows), strict=True)))
         totals = np.bincount(ties.nodes, ties.strengths)
@@ -134,14 +136,27 @@ class Band:
         for theirs, own in zip(palette, self._colours, strict=True):
             squares += ((theirs.take(cells) - own) / (LIKENESS * level.usual_step)) ** 2
 
-        ranks = np.argsort(squares.T, axis=1, kind="stable")[:, :NEAREST]
-        nearest = ranks * self.size + np.arange(self.size)[:, None]
+        nearest = _smallest(squares, NEAREST)
         cells, shares = cells.take(nearest), (1 + squares.take(nearest)) ** -2
-        shares /= row_sums(shares)[:, None]
-        return cells, shares / level.reach.max() ** 2, np.einsum("cij,ij->ci", palette.take(cells, 1), shares)
+        shares /= shares.sum(axis=0)
+        return cells, shares / level.reach.max() ** 2, np.einsum("cji,ji->ci", palette.take(cells, 1), shares)
 
     def _points(self, colours: np.ndarray) -> np.ndarray:
         return np.vstack([colours / self._level.usual_step, self.where], dtype=np.float32).T
+
+
+def _smallest(values: np.ndarray, count: int) -> np.ndarray:
+    """The flat indices of each column's smallest few, several times faster than sorting short columns.
+
+    Positive floats order as their bits do, so each can carry its row in its last bits.
+    """
+    height, width = values.shape
+    keys = values.view(np.int32) & ~ROW_BITS | np.arange(height, dtype=np.int32)[:, None]
+    found = np.empty((count, width), np.intp)
+    for rank in range(count):
+        found[rank] = (keys.min(axis=0) & ROW_BITS) * np.intp(width) + np.arange(width)
+        keys.put(found[rank], np.iinfo(np.int32).max)
+    return found
 
 
 def _squared_gaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:

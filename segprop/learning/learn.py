@@ -62,7 +62,7 @@ def learn(
         find: "all" for many small or thin things, "marked" for scenes and large things, or "auto".
         channel_axis: As for `Segmenter`, and so is `spacing`.
     """
-    if len(images) != len(scribbles) or any(np.ndim(each) == 1 for each in scribbles):
+    if len(images) != len(scribbles) or any(each is not None and np.ndim(each) == 1 for each in scribbles):
         raise InputError("give a list of images, and a list as long with the scribbles of each, or None")
     if not isinstance(features, str | os.PathLike):
         raise InputError("a model must make the features of other pictures itself; give them by name")

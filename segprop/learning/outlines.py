@@ -45,7 +45,7 @@ def shifts_to_edges(scores: np.ndarray, spacing: tuple[float, ...], usual_margin
     shape, count = scores.shape[:-1], scores.shape[-1]
     blocks = Grid(shape, tuple(max(1, round(BLOCK / step)) for step in spacing), spacing)
     if count == 2:  # one margin is minus the other
-        on_edges = _margin_on_edges(scores[..., 0] - scores[..., 1], blocks) * np.float32([1, -1])
+        on_edges = _margin_on_edges(scores[..., 0] - scores[..., 1], blocks) * np.array([1, -1], np.float32)
     else:
         margins = (scores[..., own] - np.delete(scores, own, axis=-1).max(axis=-1) for own in range(count))
         on_edges = np.concatenate([_margin_on_edges(margin, blocks) for margin in margins], axis=-1)

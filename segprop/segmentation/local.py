@@ -16,6 +16,7 @@ from segprop.segmentation.probabilities import ProbabilityMap, ProbabilityTable
 from segprop.segmentation.refine import Progress, refine
 
 REACH = 2  # pixels
+SURE = 0.9
 LIGHTNESS = 100  # the graph's units in the range of a levelled channel
 WIDEST_MARGIN, MARGIN_STEPS = 8, 64
 TILE_PIXELS = 1_000_000
@@ -39,6 +40,7 @@ def solve_locally(
         factors=(1,) * len(shape),
         strides=(1,) * len(shape),
         reach=REACH / np.array(spacing),
+        sure=SURE,
     )
     return refine(unsolved(evidence), level, evidence.markers, method, exact, progress)
 

@@ -59,4 +59,5 @@ class Picture:
 
 def guess_channel_axis(image: ArrayLike, scribbles: ArrayLike | None, given: ChannelAxis) -> ChannelAxis:
     """Scribbles that lack just the image's last axis show that it holds channels."""
-    return -1 if given == "auto" and np.shape(scribbles) == np.shape(image)[:-1] else given
+    shown = scribbles is not None and np.shape(scribbles) == np.shape(image)[:-1]
+    return -1 if given == "auto" and shown else given

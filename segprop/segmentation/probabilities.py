@@ -29,6 +29,9 @@ class ProbabilityTable:
         parts = values, columns.astype(np.int32)[own_columns], starts
         return cls(sparse.csr_array(parts, (len(shares), class_count)), columns[best].astype(np.uint16))
 
+    def best_shares(self) -> np.ndarray:
+        return np.maximum.reduceat(self.shares.data, self.shares.indptr[:-1])
+
     @classmethod
     def join(cls, parts: list["ProbabilityTable"]) -> "ProbabilityTable":
         return cls(

@@ -74,7 +74,8 @@ def _doubt(coarse: ProbabilityMap, level: Level, markers: Markers) -> np.ndarray
     sources = changes(labels)
     cells = markers.in_blocks(level.factors).where
     sources[tuple(cells[:, labels[tuple(cells)] != markers.columns])] = True
-    return ndimage.maximum_filter(sources, 2 * _sight(level) + 1)
+    unsure = coarse.table.best_shares() < level.sure
+    return ndimage.maximum_filter(sources, 2 * _sight(level) + 1) & unsure.take(coarse.rows)
 
 
 def _sight(level: Level) -> np.ndarray:

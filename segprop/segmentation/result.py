@@ -38,9 +38,7 @@ class Result:
     @cached_property
     def uncertainty(self) -> np.ndarray:
         """From 0 where one class has all the probability to 1 where the best has half or less."""
-        shares = self._solved.table.shares
-        best = np.maximum.reduceat(shares.data, shares.indptr[:-1])
-        return self._solved.spread((2 - 2 * best).clip(0, 1))
+        return self._solved.spread((2 - 2 * self._solved.table.best_shares()).clip(0, 1))
 
     def objects(self, class_id: int, *, min_size: int | None = None) -> np.ndarray:
         """A number from 1 for each object of one class, touching ones too, and 0 elsewhere.
