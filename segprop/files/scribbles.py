@@ -16,7 +16,20 @@ from segprop.files.raster import Raster, read_raster
 from segprop.limits import describe_shape
 from segprop.palette import Colour, colour_name, default_colours, ids_of_brushes
 
-SAVED_AS_IDS = "saved as ids"
+SAVED_AS_IDS, FROM_SHAPES = "saved as ids", "from shapes"
+MOST_DESCRIBED = 12  # classes
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """An area whose edge is known, so that it is kept as it was drawn."""
+
+    class_id: int
+    box: tuple[slice, ...]
+    mask: np.ndarray
+    """Of the box alone."""
+    is_object: bool = True
+    """A crowd is not."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,40 @@ class Scribbles:
     colours: list[Colour]
     kind: str = SAVED_AS_IDS
     names: dict[int, str] = field(default_factory=dict)
+    """They may cover a whole folder's classes, and so more than `ids`."""
+    background: int | None = None
+    """The one of `ids` that is no object, if that is known. It need not be marked."""
+    boxes: tuple[tuple[int, int, int, int, int], ...] = ()
+    """Each is x0, y0, x1, y1 and one of `ids`, within the picture."""
+    clicks: tuple[tuple[int, int, int], ...] = ()
+    """Each is x, y and one of `ids`."""
+    outlines: tuple[Outline, ...] = ()
+
+    @property
+    def has_objects(self) -> bool:
+        return bool(self.boxes or self.outlines)
+
+    @property
+    def only_strokes(self) -> bool:
+        """Whether `marks` says all there is to say, of two classes or more."""
+        return not (self.has_objects or self.clicks) and len(self.ids) > 1 and all(self.counts)
+
+    def number(self, class_id: int) -> int:
+        """What stands for this class in `marks`."""
+        return self.ids.index(class_id) + 1
+
+    def held(self) -> np.ndarray:
+        """`marks` with the outlines filled, small over large. What they and boxes leave is background."""
+        if not self.outlines:
+            return self.marks
+        held = np.full_like(self.marks, 0 if self.background is None else self.number(self.background))
+        for x0, y0, x1, y1, _ in self.boxes:
+            held[y0:y1, x0:x1] = 0
+        for each in sorted(self.outlines, key=lambda each: -np.count_nonzero(each.mask)):
+            held[each.box][each.mask] = self.number(each.class_id)
+        for x, y, class_id in self.clicks:
+            held[y, x] = self.number(class_id)
+        return np.where(self.marks > 0, self.marks, held)
 
     @property
     def counts(self) -> list[int]:
@@ -49,14 +96,24 @@ class Scribbles:
         return np.array([0, *self.ids], np.min_scalar_type(max(self.ids)))[numbers]
 
     def describe(self) -> str:
-        classes = [
-            f"{colour_name(colour)} {count:,} px (id {class_id})"
-            for class_id, colour, count in zip(self.ids, self.colours, self.counts, strict=True)
-        ]
-        listed = ", ".join(classes[:12]) + (", ..." if len(classes) > 12 else "")
-        mostly = self.ids[np.argmax(self.counts)] if max(self.counts) > self.marks.size / 2 else None
-        hint = "" if mostly is None else f"; if id {mostly} is the canvas, pass --unmarked {mostly}"
-        return f"{len(classes)} classes, {self.kind}: {listed}{hint}"
+        counts = self.counts
+        classes = [self._describe_class(*each) for each in zip(self.ids, self.colours, counts, strict=True)]
+        listed = ", ".join(classes[:MOST_DESCRIBED]) + (", ..." if len(classes) > MOST_DESCRIBED else "")
+        painted_over = self.kind != FROM_SHAPES and max(counts) > self.marks.size / 2
+        mostly = self.ids[np.argmax(counts)]
+        hint = f"; if id {mostly} is the canvas, pass --unmarked {mostly}" if painted_over else ""
+        return f"{len(classes)} class{'es' * (len(classes) > 1)}, {self.kind}: {listed}{hint}"
+
+    def _describe_class(self, class_id: int, colour: Colour, stroked: int) -> str:
+        amounts = {
+            ("px", "px"): stroked,
+            ("box", "boxes"): sum(each[-1] == class_id for each in self.boxes),
+            ("click", "clicks"): sum(each[-1] == class_id for each in self.clicks),
+            ("outline", "outlines"): sum(each.class_id == class_id for each in self.outlines),
+        }
+        marked = " and ".join(f"{count:,} {unit[count > 1]}" for unit, count in amounts.items() if count)
+        name = self.names.get(class_id) if self.kind == FROM_SHAPES else None
+        return f"{repr(name) if name else colour_name(colour)} {marked or 'the rest'} (id {class_id})"
 
 
 def read_scribbles(path: Path, photo: Photo, unmarked: int | None = None) -> Scribbles:
