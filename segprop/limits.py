@@ -11,6 +11,7 @@ MAX_EXACT_PIXELS = 16_000_000
 MAX_CLASSES = 1000
 MAX_PIXEL_GRAPH = 4_000_000
 MAX_PIXEL_SCORES = 32_000_000  # pixels × classes, in the pixel graph
+MAX_BOXES = 10_000  # and as many clicks
 MAX_NEIGHBOURS = 50
 MAX_FIND_CLASSES = 64
 MAX_FIND_SCORES = 200_000_000  # pixels × classes

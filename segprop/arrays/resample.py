@@ -14,6 +14,17 @@ def resample(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return values
 
 
+def resample_window(values: np.ndarray, window: tuple[slice, ...], shape: tuple[int, ...]) -> np.ndarray:
+    """The part that covers a window on a picture of that shape, at about its own resolution."""
+    for axis, (span, side) in enumerate(zip(window, shape, strict=True)):
+        rows, length = np.moveaxis(values, axis, 0), span.stop - span.start
+        count = min(length, 2 * (length * len(rows) // side + 1))
+        pixels = span.start + (2 * np.arange(count) + 1) * length // (2 * count)
+        mixed = interpolation(side, len(rows))[pixels] @ rows.reshape(len(rows), -1)
+        values = np.moveaxis(mixed.reshape(count, *rows.shape[1:]), 0, axis)
+    return values
+
+
 def resample_nearest(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     for axis, side in enumerate(shape):
         if values.shape[axis] != side:

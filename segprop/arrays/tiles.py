@@ -28,15 +28,18 @@ def tiles(shape: Sequence[int], pixels: int, halos: Sequence[int]) -> Iterator[T
     for spans in product(*map(pairwise, cuts)):
         core = tuple(slice(*span) for span in spans)
         window = widened(core, halos, shape)
-        inner = (
-            slice(own.start - wide.start, own.stop - wide.start)
-            for own, wide in zip(core, window, strict=True)
-        )
-        yield Tile(core, window, tuple(inner))
+        yield Tile(core, window, relative(core, window))
 
 
 def widened(box: Box, margins: Sequence[int], shape: Sequence[int]) -> Box:
     return tuple(
         slice(max(span.start - margin, 0), min(span.stop + margin, side))
         for span, margin, side in zip(box, margins, shape, strict=True)
+    )
+
+
+def relative(box: Box, window: Box) -> Box:
+    """Where a box lies within a window that holds it."""
+    return tuple(
+        slice(own.start - wide.start, own.stop - wide.start) for own, wide in zip(box, window, strict=True)
     )

@@ -28,6 +28,8 @@ class Evidence:
     pull: float = 0
     """How firmly each place is tied to its scores, beside an edge of 1 to an equal neighbour. With 0 they
     are only where the propagation starts."""
+    weighed: bool = False
+    """Whether the scores have weighed likeness to the markers already."""
 
     def in_blocks(self, factors: tuple[int, ...]) -> "Evidence":
         return replace(self, markers=self.markers.in_blocks(factors))

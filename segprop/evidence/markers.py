@@ -14,6 +14,13 @@ class Markers:
     """Each marked pixel's class, as its column among the scores."""
     class_count: int
 
+    def __getitem__(self, chosen: np.ndarray) -> "Markers":
+        return replace(self, where=self.where[:, chosen], columns=self.columns[chosen])
+
+    def within(self, box: tuple[slice, ...]) -> np.ndarray:
+        starts, stops = np.array([[[span.start] for span in box], [[span.stop] for span in box]])
+        return ((self.where >= starts) & (self.where < stops)).all(axis=0)
+
     def in_blocks(self, factors: tuple[int, ...]) -> "Markers":
         """The same markers on a coarser grid. None is lost, however thin the stroke."""
         return replace(self, where=self.where // np.array(factors)[:, None])

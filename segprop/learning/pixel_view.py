@@ -41,8 +41,7 @@ class PixelView:
         markers, kept = strokes.markers, thin(strokes.markers.columns)
         parts, order = [], []
         for tile in self._tiles:
-            starts, stops = np.array([[[span.start], [span.stop]] for span in tile.core]).swapaxes(0, 1)
-            own = kept[((markers.where[:, kept] >= starts) & (markers.where[:, kept] < stops)).all(axis=0)]
+            starts, own = [[span.start] for span in tile.core], kept[markers[kept].within(tile.core)]
             if own.size:
                 parts.append(self._responses(tile)[(slice(None), *(markers.where[:, own] - starts))].T)
                 order.append(own)

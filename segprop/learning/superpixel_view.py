@@ -27,8 +27,8 @@ class SuperpixelView:
     def __init__(self, picture: Picture, usual: FeatureTransform | None = None) -> None:
         """`usual` is the transform of the pictures that were learnt from."""
         self._engine = SuperpixelEngine(picture.features_on(picture.grid, usual))
-        self._factors, self._superpixels = picture.grid.factors, self._engine.cues.superpixels
-        self._own = _describe(self._engine.cues)
+        self._factors, self._superpixels = picture.grid.factors, self._engine.model.cues.superpixels
+        self._own = _describe(self._engine.model.cues)
         learnt = [] if picture.learnt is None else [LEARNT_GAIN * self._superpixels.pool(picture.learnt)]
         self._rows = np.hstack([self._own, *learnt], dtype=np.float32)
         self._pull = LEARNT_PULL if learnt else PULL

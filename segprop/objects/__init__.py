@@ -13,6 +13,17 @@ class Object:
     mask: np.ndarray
     """Of the box alone."""
 
+    @classmethod
+    def within(cls, class_id: int, box: tuple[slice, ...], mask: np.ndarray) -> "Object":
+        """With its box drawn in to the mask, unless that is empty."""
+        if not mask.any():
+            return cls(class_id, box, mask)
+        tight = tuple(slice(int(along.min()), int(along.max()) + 1) for along in np.nonzero(mask))
+        moved = (
+            slice(own.start + wide.start, own.stop + wide.start) for own, wide in zip(tight, box, strict=True)
+        )
+        return cls(class_id, tuple(moved), mask[tight])
+
 
 @dataclass(frozen=True)
 class Objects:

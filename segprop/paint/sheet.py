@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from segprop.api.segmenter import Segmenter
 from segprop.errors import InputError
 from segprop.files.atomic import check_outputs, write_files
 from segprop.files.classes import MAX_ID, Legend, Style, legend_path, read_legend
@@ -19,7 +20,6 @@ from segprop.jobs.outputs import Outputs
 from segprop.jobs.settings import Settings
 from segprop.paint.runs import with_runs
 from segprop.segmentation.result import Result
-from segprop.api.segmenter import Segmenter
 
 
 class OutdatedError(Exception):
@@ -74,6 +74,7 @@ class Sheet:
         with self._preparing:
             if settings.features not in self._segmenters:
                 self._segmenters[settings.features] = settings.segmenter(self.photo)
+                self._segmenters[settings.features]._prepare()
             return self._segmenters[settings.features]
 
     def preview(self, settings: Settings) -> Result:

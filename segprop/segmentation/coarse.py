@@ -20,8 +20,11 @@ class SuperpixelModel:
 
     def __init__(self, cues: Cues, weights: Weights) -> None:
         self.cues, self._weights = cues, weights
-        self._looks = np.hstack([getattr(weights.look, name) * look for name, look in cues.looks.items()])
-        self._graph = self._build_graph()
+        self.looks = np.hstack([getattr(weights.look, name) * look for name, look in cues.looks.items()])
+        contrast = sum(getattr(weights.border, name) * values for name, values in cues.contrasts.items())
+        self.crossing = 1 / (1 + weights.edge_odds * np.exp(contrast))
+        """For each border, the probability that it is no edge."""
+        self.graph = self._build_graph()
 
     def solve(self, evidence: Evidence, method: Method) -> ProbabilityMap:
         solution = self.propagate(evidence, method)
@@ -36,33 +39,33 @@ class SuperpixelModel:
         cover = np.where(allowed.sum(axis=1, keepdims=True) == 1, allowed, cover)
         pulls = self._weights.marker_pull * cover + evidence.pull * guess
         pulled = np.flatnonzero(pulls.any(axis=1))
-        totals, size = pulls[pulled].sum(axis=1), self._graph.size
-        assert self._graph.points is not None
-        graph = tether(self._graph, pulled, totals, self._graph.points[pulled])
+        totals, size = pulls[pulled].sum(axis=1), self.graph.size
+        assert self.graph.points is not None
+        graph = tether(self.graph, pulled, totals, self.graph.points[pulled])
         seeds = np.vstack([guess, pulls[pulled] / totals[:, None]])
         found = Propagator(graph, method, held=(np.arange(graph.size) >= size) & method.clamp)(seeds)
         return Solution(found.scores[:size] * allowed, found.converged, found.iterations)
 
     def _build_graph(self) -> Graph:
         cues, weights = self.cues, self._weights
-        contrast = sum(getattr(weights.border, name) * values for name, values in cues.contrasts.items())
-        across = cues.lengths / (1 + weights.edge_odds * np.exp(contrast))
+        across = cues.lengths * self.crossing
         learnt = [] if cues.learnt is None else [weights.knn_learnt * cues.learnt]
-        points = np.hstack([self._looks, weights.knn_position * cues.positions, *learnt])
+        points = np.hstack([self.looks, weights.knn_position * cues.positions, *learnt])
         ends = cues.superpixels.borders.ends
         return superpixel_graph(ends, across, points, weights.neighbours, weights.knn_weight)
 
     def _allowed(self, evidence: Evidence) -> np.ndarray:
         """A class is allowed in a superpixel if it is in most of it."""
         if evidence.allowed is None:
-            return np.ones((self._graph.size, len(evidence.classes)), bool)
+            return np.ones((self.graph.size, len(evidence.classes)), bool)
         shares = self.cues.superpixels.pool(evidence.allowed)
         return 2 * shares >= shares.max(axis=1, keepdims=True)
 
     def _odds(self, evidence: Evidence, touched: np.ndarray) -> np.ndarray:
         odds = np.zeros(touched.shape)
-        if touched.any(axis=0).all():  # likeness to the strokes is no guide if some class has none
-            odds += first_guess(self.cues, self._looks, touched, self._weights)
+        # Likeness to the strokes is no guide if some class has none.
+        if touched.any(axis=0).all() and not evidence.weighed:
+            odds += first_guess(self.cues, self.looks, touched, self._weights)
         if evidence.scores is not None:
             odds += self.cues.superpixels.pool(evidence.scores)
         return odds

@@ -76,4 +76,4 @@ def _table_of_pairs(count: int) -> ProbabilityTable:
     share = expit((steps + 0.5) * WIDEST_MARGIN / MARGIN_STEPS).astype(np.float32)
     ends = np.tile(np.arange(len(best)), 2), np.r_[best, second]
     pairs = ProbabilityTable(sparse.csr_array((np.r_[share, 1 - share], ends)), best.astype(np.uint16))
-    return ProbabilityTable.join([ProbabilityTable.from_dense(np.eye(count), np.arange(count), count), pairs])
+    return ProbabilityTable.join([ProbabilityTable.of_classes(count), pairs])

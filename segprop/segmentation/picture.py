@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from segprop.arrays.resample import resample_window
 from segprop.errors import InputError
 from segprop.features.backbone import COLOUR_ONLY, describe
 from segprop.features.grid import Grid
@@ -46,6 +47,13 @@ class Picture:
 
     def features_on(self, grid: Grid, like: FeatureTransform | None = None) -> Features:
         return Features.of(self.pixels, grid, self.learnt, like)
+
+    def crop(self, window: tuple[slice, ...]) -> "Picture":
+        """A part, with this picture's learnt features, which are too slow to work out again."""
+        pixels = self.pixels[window]
+        if (learnt := self.learnt) is None:
+            return Picture(pixels, COLOUR_ONLY, -1, self.spacing)
+        return Picture(pixels, resample_window(learnt, window, self.shape), -1, self.spacing)
 
     def check_scribbles(self, scribbles: ArrayLike) -> np.ndarray:
         scribbles = np.asarray(scribbles)

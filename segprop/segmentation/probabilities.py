@@ -29,6 +29,11 @@ class ProbabilityTable:
         parts = values, columns.astype(np.int32)[own_columns], starts
         return cls(sparse.csr_array(parts, (len(shares), class_count)), columns[best].astype(np.uint16))
 
+    @classmethod
+    def of_classes(cls, count: int) -> "ProbabilityTable":
+        """A row for each class, which is certain of it."""
+        return cls(sparse.eye_array(count, dtype=np.float32, format="csr"), np.arange(count, dtype=np.uint16))
+
     def best_shares(self) -> np.ndarray:
         return np.maximum.reduceat(self.shares.data, self.shares.indptr[:-1])
 
@@ -60,9 +65,24 @@ class ProbabilityMap:
             rows[tuple(markers.where)] = markers.columns
         return cls(table, rows, converged)
 
+    @classmethod
+    def all_one(cls, shape: tuple[int, ...], column: int, count: int) -> "ProbabilityMap":
+        return cls(ProbabilityTable.of_classes(count), np.full(shape, column, np.int32), True)
+
     @property
     def class_count(self) -> int:
         return self.table.shares.shape[1]
+
+    def among(self, columns: np.ndarray, count: int) -> "ProbabilityMap":
+        """The same map, where its classes are these columns of more."""
+        own = self.table.shares
+        shares = sparse.csr_array((own.data, columns[own.indices], own.indptr), (own.shape[0], count))
+        table = ProbabilityTable(shares, columns[self.table.winners].astype(np.uint16))
+        return ProbabilityMap(
+            ProbabilityTable.join([ProbabilityTable.of_classes(count), table]),
+            self.rows + np.int32(count),
+            self.converged,
+        )
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """From a value per row of `table` to one per pixel."""

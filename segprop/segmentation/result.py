@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from segprop.errors import ConvergenceWarning, InputError
+from segprop.objects import Objects
 from segprop.segmentation.probabilities import EnlargedMap, ProbabilityMap
 
 
@@ -20,7 +21,12 @@ class Result:
     """
 
     def __init__(
-        self, solved: ProbabilityMap | EnlargedMap, classes: np.ndarray, find: str, spacing: tuple[float, ...]
+        self,
+        solved: ProbabilityMap | EnlargedMap,
+        classes: np.ndarray,
+        find: str,
+        spacing: tuple[float, ...],
+        boxed: Objects | None = None,
     ) -> None:
         if not solved.converged:
             message = "the solve did not converge, so some labels may be wrong; try a smaller alpha"
@@ -28,6 +34,7 @@ class Result:
         self._solved, self._spacing = solved, spacing
         self.classes, self.find = classes, find
         self.labels: np.ndarray = solved.spread(classes[solved.table.winners])
+        self.boxed = boxed
         self.converged = solved.converged
 
     @cached_property
@@ -43,6 +50,8 @@ class Result:
     def objects(self, class_id: int, *, min_size: int | None = None) -> np.ndarray:
         """A number from 1 for each object of one class, touching ones too, and 0 elsewhere.
 
+        If the class has boxes, its objects are theirs, in order.
+
         Args:
             class_id: One of `classes`.
             min_size: Objects of fewer pixels are dropped. By default only specks are.
@@ -51,6 +60,9 @@ class Result:
 
         if class_id not in self.classes:
             raise InputError(f"no class has the id {class_id}; choose one of {self.classes.tolist()}")
+        if boxed := tuple(each for each in self.boxed or () if each.class_id == class_id):
+            large = (each for each in boxed if each.mask.sum() >= (min_size or 0))
+            return Objects(self.labels.shape, tuple(large)).numbers()
         return find_objects(self.labels, [class_id], self._spacing, min_size).numbers()
 
     def __repr__(self) -> str:

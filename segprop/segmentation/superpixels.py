@@ -25,9 +25,9 @@ class SuperpixelEngine:
     def __init__(
         self, features: Features, neighbours: int | None = None, position: float | None = None
     ) -> None:
-        self.cues = cues = cues_of(features)
+        cues = cues_of(features)
         self._grid = features.grid
-        self._model = SuperpixelModel(cues, _weights(features, neighbours, position))
+        self.model = SuperpixelModel(cues, _weights(features, neighbours, position))
         colours = emphasise_chroma(features.colours)
         self._working, self._full = _working_level(features, colours, cues), _full_level(features, colours)
 
@@ -35,13 +35,13 @@ class SuperpixelEngine:
         self, evidence: Evidence, method: Method, exact: bool = False, progress: Progress | None = None
     ) -> ProbabilityMap:
         blocks = evidence.in_blocks(self._grid.factors)
-        solved = refine(self._model.solve(blocks, method), self._working, blocks.markers, method, exact)
+        solved = refine(self.model.solve(blocks, method), self._working, blocks.markers, method, exact)
         if self._grid.is_full:
             return solved
         return refine(solved, self._full, evidence.markers, method, exact, progress)
 
     def preview(self, evidence: Evidence, method: Method) -> EnlargedMap:
-        solved = self._model.solve(evidence.in_blocks(self._grid.factors), method)
+        solved = self.model.solve(evidence.in_blocks(self._grid.factors), method)
         return EnlargedMap(solved, self._grid, evidence.markers)
 
 

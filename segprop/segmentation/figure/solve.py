@@ -1,0 +1,77 @@
+"""Boxes and lone classes as evidence for the solve among superpixels."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from segprop.arrays.tiles import Box as Span
+from segprop.evidence import Evidence
+from segprop.evidence.markers import Markers
+from segprop.features.transform import Features
+from segprop.methods.base import Method
+from segprop.segmentation.figure.clues import Hints, Surroundings
+from segprop.segmentation.figure.guess import guess_figure, rounds_for
+from segprop.segmentation.probabilities import ProbabilityMap
+from segprop.segmentation.superpixels import SuperpixelEngine
+
+PULL = 0.3
+FIGURE_AND_GROUND = np.array([1, 2])
+
+
+class Figures:
+    """The figures of one picture, or of one window on it."""
+
+    def __init__(self, features: Features, engine: SuperpixelEngine | None = None) -> None:
+        self.engine, self.grid = engine or SuperpixelEngine(features), features.grid
+        self._superpixels = self.engine.model.cues.superpixels
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        return Surroundings(self.engine.model)
+
+    def hints(
+        self, markers: Markers, column: int, box: Span | None = None, others: np.ndarray | None = None
+    ) -> Hints:
+        """For the class in `column`. `others` marks the pixels in other boxes."""
+        touched = markers.in_blocks(self.grid.factors).count_by(self._superpixels.index) > 0
+        blocks = self._in_blocks(box or tuple(slice(0, side) for side in self.grid.full_shape))
+        within = np.zeros(self.grid.shape, bool)
+        within[blocks] = True
+        inside = self._share(within)
+        ground = inside < 0.5
+        if others is not None:
+            clear = ground & (self._share(self.grid.shrink(others[..., None])) < 0.5)
+            ground = clear if clear.any() else ground
+        return Hints(
+            blocks, inside, ground, touched[:, column], np.delete(touched, column, axis=1).any(axis=1)
+        )
+
+    def without_background(self, strokes: Evidence, background: int) -> Evidence:
+        """Each class but the one in that column is taken as a figure."""
+        odds = np.zeros((len(self._superpixels.sizes), len(strokes.classes)), np.float32)
+        for column in set(range(len(strokes.classes))) - {background}:
+            odds[:, column] = guess_figure(
+                self.surroundings, self.hints(strokes.markers, column), rounds_for("clicks")
+            )
+        return replace(strokes, scores=odds[self._superpixels.index], pull=PULL, weighed=True)
+
+    def in_box(
+        self, box: Span, markers: Markers, others: np.ndarray | None, method: Method
+    ) -> ProbabilityMap:
+        """The columns are the figure and the ground, as are those of `markers`."""
+        odds = guess_figure(self.surroundings, self.hints(markers, 0, box, others), rounds_for("box"))
+        scores = np.c_[odds, np.zeros_like(odds)].astype(np.float32)[self._superpixels.index]
+        allowed = np.ones(scores.shape, bool)
+        allowed[..., 0] = False
+        allowed[(*self._in_blocks(box), 0)] = True
+        return self.engine.solve(
+            Evidence(FIGURE_AND_GROUND, markers, scores, allowed, PULL, weighed=True), method
+        )
+
+    def _in_blocks(self, box: Span) -> Span:
+        pairs = zip(box, self.grid.factors, strict=True)
+        return tuple(slice(span.start // factor, -(-span.stop // factor)) for span, factor in pairs)
+
+    def _share(self, pixels: np.ndarray) -> np.ndarray:
+        return self._superpixels.sum(pixels) / self._superpixels.sizes
