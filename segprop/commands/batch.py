@@ -3,13 +3,18 @@ from typing import Any
 
 import click
 
-from segprop.commands import many, options
+from segprop.commands import many, marks, options
 from segprop.commands.options import PATH
 
 
 @click.command()
 @click.argument("images", metavar="IMAGES_DIR", type=PATH)
-@click.option("--scribbles", type=PATH, help="The folder of strokes, named like the photos.")
+@click.option(
+    "--scribbles",
+    type=PATH,
+    help="A folder of strokes or annotations, named like the photos, or a COCO file.",
+)
+@marks.names
 @many.workers
 @click.option("--overlays", is_flag=True, help="Also write OUT/overlays/ID.png.")
 @click.option("--cutouts", is_flag=True, help="Also write OUT/cutouts/ID.png.")
@@ -20,6 +25,7 @@ from segprop.commands.options import PATH
 def batch(
     images: Path,
     scribbles: Path | None,
+    names: dict[int, str],
     out: Path,
     jobs: int | None,
     scheduler: str | None,
@@ -37,7 +43,13 @@ def batch(
     pictures = ("overlay",) * overlays + ("cutout",) * (cutouts or cutout_class is not None)
     counting = options.take_counting(rest)
     work = Batch(
-        out.absolute(), options.make_settings(**rest), pictures, cutout_class, (COCO,) * coco, counting
+        out.absolute(),
+        options.make_settings(**rest),
+        pictures,
+        cutout_class,
+        (COCO,) * coco,
+        counting,
+        names=names,
     )
     folder, cases = work.start(images, scribbles, many.say)
     outcomes = many.run_all(work, folder, cases, jobs, scheduler)

@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("images", metavar="IMAGES_DIR", type=PATH)
-@click.option("--scribbles", type=PATH, required=True, help="The folder of strokes, for any of the pictures.")
+@click.option(
+    "--scribbles",
+    type=PATH,
+    required=True,
+    help="Strokes or annotations for any of the pictures: a folder, or a COCO file.",
+)
 @click.option("-o", "--output", type=PATH, required=True, metavar="MODEL", help="The model's file.")
 @options.features
 @options.find

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from segprop.commands import options
+from segprop.commands import marks, options
 from segprop.commands.options import PATH
 from segprop.commands.terminal import print_scores, progress_bar, remark, remark_find
 
@@ -17,7 +17,14 @@ EXTRAS = ("overlay", "probabilities", "uncertainty", "figure", "cutout", "coco")
 
 @click.command()
 @click.argument("image", type=PATH)
-@click.option("--scribbles", "scribble_file", type=PATH, help="The strokes, at the photo's size.")
+@click.option(
+    "--scribbles",
+    "scribble_file",
+    type=PATH,
+    help="The strokes, at the photo's size, or a LabelMe, COCO, YOLO or VOC file.",
+)
+@marks.shapes
+@marks.names
 @click.option("-o", "--output", type=PATH, help="The mask: .png, .tif or .npy.  [default: IMAGE_mask.png]")
 @click.option("--overlay", type=PATH, help="The tinted photo.  [default: IMAGE_overlay.png, beside the mask]")
 @click.option("--no-overlay", is_flag=True, help="Write no overlay.")
@@ -52,12 +59,14 @@ def segment(
     from segprop.jobs.inputs import Sources
     from segprop.jobs.segment import segment_photo
 
-    options.need_strokes_or_model(scribble_file, rest["model"])
+    marking = marks.take_marking(rest)
+    if not (scribble_file or marking.shapes or rest["model"]):
+        raise click.UsageError("Missing option '--scribbles', '--box', '--click' or '--model'")
     extras = {kind: path for kind in EXTRAS if (path := rest.pop(kind))}
     request = _make_request(
         image.stem, output, extras, no_overlay, cutout_class, per_class, options.take_counting(rest)
     )
-    sources = Sources(image, scribble_file, truth_file, ignore)
+    sources = Sources(image, scribble_file, truth_file, ignore, marking)
     with progress_bar("Refining", "tile") as progress:
         done = segment_photo(sources, options.make_settings(**rest), request, progress)
     outputs = done.outputs

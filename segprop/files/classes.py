@@ -13,6 +13,7 @@ from segprop.palette import Colour, to_hex
 VERSION = 1
 MAX_ID = 255
 MAX_NAME = 200
+BACKGROUND = "background"
 
 Naming = tuple[Path, Mapping[int, str]]
 """A class file, and what it calls each id."""
@@ -69,6 +70,15 @@ def agree_on_names(namings: Iterable[Naming]) -> dict[int, str]:
                     f"{name!r}; give each class one id and one name in every photo"
                 )
     return names
+
+
+def is_background(name: str) -> bool:
+    """LabelMe spells it _background_, and others __background__."""
+    return name.strip(" _").casefold() == BACKGROUND
+
+
+def find_background(names: Mapping[int, str]) -> int | None:
+    return next((class_id for class_id, name in names.items() if is_background(name)), None)
 
 
 def list_classes(classes: Mapping[int, Style]) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from segprop.errors import InputError
+from segprop.files.annotations.shapes import Annotation
 from segprop.files.raster import RARE_SUFFIXES, SUFFIXES
 
 
@@ -16,6 +17,8 @@ class Case:
 
     id: str
     files: dict[str, list[Path]]
+    annotation: Annotation | None = None
+    """In place of a file of scribbles: this photo's part of a file of shapes, already read."""
 
     def __getitem__(self, role: str) -> Path:
         """The one file in this role."""

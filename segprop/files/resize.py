@@ -7,9 +7,10 @@ import numpy as np
 from PIL import Image
 
 from segprop.errors import InputError, blaming
+from segprop.files.annotations.drawing import fit_box
 from segprop.files.masks import Truth
 from segprop.files.photos import Photo
-from segprop.files.scribbles import Scribbles
+from segprop.files.scribbles import Outline, Scribbles
 from segprop.limits import check_size
 
 
@@ -39,9 +40,27 @@ def resize_scribbles(scribbles: Scribbles, size: int) -> Scribbles:
     sides = scribbles.marks.shape
     landing = tuple((2 * index + 1) * size // (2 * side) for index, side in zip(where, sides, strict=True))
     marks[landing] = scribbles.marks[where]
-    if len(np.unique(marks[marks > 0])) < len(scribbles.ids):
+    if len(np.unique(marks[marks > 0])) < np.count_nonzero(scribbles.counts):
         raise InputError(f"at --size {size} one class's strokes cover another's; choose a larger size")
-    return replace(scribbles, marks=marks)
+    down, across = (size / side for side in sides)
+    boxes = [
+        (*fit_box((x0 * across, y0 * down, x1 * across, y1 * down), marks.shape), class_id)
+        for x0, y0, x1, y1, class_id in scribbles.boxes
+    ]
+    clicks = [(int((x + 0.5) * across), int((y + 0.5) * down), own) for x, y, own in scribbles.clicks]
+    outlines = [_resize_outline(each, sides, size) for each in scribbles.outlines]
+    if not all(each.mask.any() for each in outlines):
+        raise InputError(f"at --size {size} an outlined object vanishes; choose a larger size")
+    return replace(scribbles, marks=marks, boxes=tuple(boxes), clicks=tuple(clicks), outlines=tuple(outlines))
+
+
+def _resize_outline(outline: Outline, sides: Sequence[int], size: int) -> Outline:
+    box, picked = [], []
+    for span, side in zip(outline.box, sides, strict=True):
+        sources = _nearest(side, size)
+        box.append(slice(*np.searchsorted(sources, [span.start, span.stop]).tolist()))
+        picked.append(sources[box[-1]] - span.start)
+    return replace(outline, box=tuple(box), mask=outline.mask[np.ix_(*picked)])
 
 
 def resize_truth(truth: Truth, size: int) -> Truth:
@@ -51,4 +70,8 @@ def resize_truth(truth: Truth, size: int) -> Truth:
 def resize_labels(labels: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     """Each pixel takes the nearest label."""
     sides = zip(labels.shape, shape, strict=True)
-    return labels[np.ix_(*((2 * np.arange(new) + 1) * old // (2 * new) for old, new in sides))]
+    return labels[np.ix_(*(_nearest(old, new) for old, new in sides))]
+
+
+def _nearest(old: int, new: int) -> np.ndarray:
+    return (2 * np.arange(new) + 1) * old // (2 * new)

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from segprop.errors import InputError
+from segprop.files.annotations.pairing import pair_with_marks
+from segprop.files.atomic import check_outputs
 from segprop.files.classes import read_legend
-from segprop.files.folders import Case, list_photos, list_pictures, pair_by_name
+from segprop.files.folders import Case, list_photos, pair_by_name
 from segprop.jobs.exports import EXPORTS, MEASUREMENTS, OBJECTS, RESULTS, check_names
 from segprop.jobs.inputs import Sources
 from segprop.jobs.keeping.folder import OutFolder, Say
 from segprop.jobs.keeping.receipts import Made, Outcome, once
 from segprop.jobs.keeping.recipe import describe_recipe
+from segprop.jobs.marking import Marking
 from segprop.jobs.measuring import Counting
 from segprop.jobs.request import Request, Unsuffixed
 from segprop.jobs.segment import segment_photo
@@ -29,24 +32,28 @@ class Batch:
     exports: tuple[str, ...] = ()
     """Files about the whole folder, besides results.csv."""
     counting: Counting = field(default_factory=Counting)
+    names: dict[int, str] = field(default_factory=dict)
+    """The user's, which overrule those of the files."""
     _recipe: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self._recipe = describe_recipe(self.settings, self.counting, self.cutout_class)
+        self._recipe = describe_recipe(self.settings, self.counting, self.cutout_class, self.names)
 
     def start(self, images: Path, scribbles: Path | None, say: Say) -> tuple[OutFolder, list[Case]]:
-        cases, model = self._pair(images, scribbles), self.settings.model
-        if scribbles and images.samefile(scribbles):
-            raise InputError(f"{scribbles}: photos and strokes pair by name; keep them in two folders")
+        cases, model = self._pair(images, scribbles, say), self.settings.model
         folder = OutFolder(self.out, "batch", filter(None, (images, scribbles)), say)
+        annotated = {case.annotation.path: case.annotation.names for case in cases if case.annotation}
+        check_outputs([self.out / name for name in self._tables(folder)], filter(Path.is_file, annotated))
         folder.prepare(self._folders.values(), self._tables(folder))
         _adopt_first_release_tables(folder)
         if any(EXPORTS[name].names_classes for name in self._tables(folder)):
-            check_names(cases, folder.receipts(), [model.naming] if model else [])
+            known = [model.naming] if model else []
+            check_names(cases, folder.receipts(), known + list(annotated.items())[:1])  # all have one list
         return folder, folder.add(cases)
 
     def __call__(self, case: Case) -> Outcome:
-        recipe = self._recipe + repr((strokes := _strokes_of(case)) and read_legend(strokes))
+        strokes = _strokes_of(case)
+        recipe = self._recipe + repr(case.annotation or (strokes and read_legend(strokes)))
         return once(case, self.out, recipe, lambda: self._segment(case), self._folders.values())
 
     def finish(self, folder: OutFolder) -> None:
@@ -59,12 +66,14 @@ class Batch:
         counted = {"objects": "objects", "measurements": MEASUREMENTS} if self.counting.class_ids else {}
         return {kind: f"{kind}s" for kind in ("mask", *self.pictures)} | counted
 
-    def _pair(self, images: Path, scribbles: Path | None) -> list[Case]:
-        photos, strokes = list_photos(images), list_pictures(scribbles) if scribbles else []
-        cases = pair_by_name({"photo": photos, "scribbles": strokes})
-        if self.settings.model:  # it needs no strokes
+    def _pair(self, images: Path, scribbles: Path | None, say: Say) -> list[Case]:
+        if scribbles is None:
+            return pair_by_name({"photo": list_photos(images)})
+        model = self.settings.model
+        cases = pair_with_marks(images, scribbles, self.names, model.naming if model else None, say)
+        if model:  # it needs no strokes
             return [
-                case if case.files["scribbles"] else Case(case.id, {"photo": case.files["photo"]})
+                case if case.files.get("scribbles") else replace(case, files={"photo": case.files["photo"]})
                 for case in cases
             ]
         return cases
@@ -76,7 +85,7 @@ class Batch:
 
     def _segment(self, case: Case) -> Made:
         targets = {kind: Unsuffixed(self.out / name, case.id) for kind, name in self._folders.items()}
-        sources = Sources(case["photo"], _strokes_of(case))
+        sources = Sources(case["photo"], _strokes_of(case), marking=Marking((), self.names, case.annotation))
         done = segment_photo(
             sources, self.settings, Request(targets, self.cutout_class, counting=self.counting)
         )
@@ -97,6 +106,8 @@ class Batch:
 
 
 def _strokes_of(case: Case) -> Path | None:
+    if case.annotation:
+        return case.annotation.path
     return case["scribbles"] if "scribbles" in case.files else None
 
 

@@ -1,13 +1,14 @@
 """What a job starts from: files, read, checked against each other, and brought to one size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from segprop.errors import blaming
 from segprop.files.masks import Truth, read_truth
 from segprop.files.photos import Photo, read_photo
 from segprop.files.resize import resize_photo, resize_scribbles, resize_truth
-from segprop.files.scribbles import Scribbles, read_scribbles
+from segprop.files.scribbles import Scribbles
+from segprop.jobs.marking import Marking
 from segprop.jobs.settings import Settings
 
 
@@ -32,6 +33,7 @@ class Sources:
     truth: Path | None = None
     ignore: int | None = 0
     """The truth's value that is left out of scores."""
+    marking: Marking = field(default_factory=Marking)
 
     @property
     def paths(self) -> list[Path]:
@@ -39,7 +41,7 @@ class Sources:
 
     def read(self, settings: Settings) -> Inputs:
         photo = read_photo(self.photo, settings.axes, settings.spacing)
-        scribbles = self._read_scribbles(photo, settings)
+        scribbles = self.marking.read(self.scribbles, self.photo, photo, settings)
         stack_axes = "ZYX" if len(photo.shape) == 3 else None
         truth = read_truth(self.truth, self.ignore, stack_axes) if self.truth else None
         if truth:
@@ -48,8 +50,3 @@ class Sources:
         inputs = Inputs(photo, scribbles, truth)
         with blaming(self.photo):
             return inputs.resized(settings.size) if settings.size else inputs
-
-    def _read_scribbles(self, photo: Photo, settings: Settings) -> Scribbles | None:
-        if settings.model:
-            return settings.model.read_corrections(self.scribbles, photo, settings.unmarked)
-        return read_scribbles(self.scribbles, photo, settings.unmarked) if self.scribbles else None

@@ -5,18 +5,25 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from segprop.errors import InputError
+from segprop.errors import InputError, blaming
 from segprop.features.backbone import COLOUR_ONLY, SHORT_NAMES
+from segprop.files.annotations.drawing import draw_shapes, no_strokes, shapes_in_pixels
+from segprop.files.annotations.pairing import pair_with_marks
+from segprop.files.annotations.shapes import Annotation
 from segprop.files.atomic import check_outputs, write_files
-from segprop.files.classes import agree_on_names, legend_path, read_legend
-from segprop.files.folders import Case, list_photos, list_pictures, pair_by_name
-from segprop.files.photos import read_photo
+from segprop.files.classes import Naming, agree_on_names, legend_path, read_legend
+from segprop.files.folders import Case
+from segprop.files.photos import Photo, read_photo
+from segprop.files.scribbles import Scribbles
+from segprop.jobs.marking import as_strokes, with_background
 from segprop.jobs.models import read_for_model
 from segprop.jobs.settings import Settings
 from segprop.learning.learn import Example, learn_from
 from segprop.learning.loading import load_model
 from segprop.learning.model import Model
 from segprop.palette import Colour, default_colours
+
+ROLES = ("photo", "scribbles")
 
 
 @dataclass
@@ -36,7 +43,10 @@ class Examples(Sequence[Example]):
     def __getitem__(self, index: Any) -> Any:
         case, settings = self.cases[index], self.settings
         photo = read_photo(case["photo"], settings.axes, settings.spacing)
-        strokes = read_for_model(case["scribbles"], photo, settings.unmarked)
+        if case.annotation:
+            strokes = _draw_strokes(case.annotation, photo)
+        else:
+            strokes = read_for_model(case["scribbles"], photo, settings.unmarked)
         if strokes.ids:
             self.stroked.add(case.id)
         if strokes.names or strokes.colours != default_colours(strokes.ids):
@@ -49,13 +59,10 @@ def learn_folder(
     images: Path, scribbles: Path, out: Path, settings: Settings, say: Callable[[str], None]
 ) -> Model:
     """Write the model to `out`. Whatever the files' names and class files can show is refused first."""
-    photos, strokes = list_photos(images), list_pictures(scribbles)
-    if images.samefile(scribbles):
-        raise InputError(f"{scribbles}: photos and strokes pair by name; keep them in two folders")
+    cases = pair_with_marks(images, scribbles, {}, None, say)
+    photos, strokes = ([path for case in cases for path in case.files.get(role, ())] for role in ROLES)
     _check_target(out, [*photos, *strokes, *map(legend_path, strokes)])
-    cases = [
-        case for case in pair_by_name({"photo": photos, "scribbles": strokes}) if case.files["scribbles"]
-    ]
+    cases = [case for case in cases if case.annotation or case.files["scribbles"]]
     examples = Examples([case for case in cases if case.has_photo], settings)
     if not examples:
         raise InputError(f"{scribbles}: no file here is named like a picture in {images}; stroke one first")
@@ -73,6 +80,15 @@ def learn_folder(
     return model
 
 
+def _draw_strokes(annotation: Annotation, photo: Photo) -> Scribbles:
+    """Outlines also say that the rest of their photo is background."""
+    with blaming(annotation.path):
+        drawn = draw_shapes(shapes_in_pixels(annotation, photo.shape), no_strokes(photo.shape))
+        if drawn.outlines:
+            drawn = with_background(replace(drawn, names=dict(annotation.names)))
+        return replace(as_strokes(drawn), names={})
+
+
 def _check_target(out: Path, inputs: Sequence[Path]) -> None:
     check_outputs([out], inputs)
     try:
@@ -85,12 +101,15 @@ def _check_target(out: Path, inputs: Sequence[Path]) -> None:
 
 
 def _names(cases: Sequence[Case]) -> dict[int, str]:
-    legends = {legend_path(case["scribbles"]): read_legend(case["scribbles"]) for case in cases}
-    return agree_on_names(
-        (path, {class_id: style.name for class_id, style in legend.classes.items()})
-        for path, legend in legends.items()
-        if legend
-    )
+    return agree_on_names(map(_naming, cases))
+
+
+def _naming(case: Case) -> Naming:
+    if case.annotation:
+        return case.annotation.path, case.annotation.names
+    legend = read_legend(case["scribbles"])
+    styles = legend.classes if legend else {}
+    return legend_path(case["scribbles"]), {class_id: style.name for class_id, style in styles.items()}
 
 
 def _colours(ids: list[int], chosen: dict[int, Colour]) -> dict[int, Colour]:

@@ -11,6 +11,7 @@ from segprop.jobs.inputs import Sources
 from segprop.jobs.outputs import Outputs
 from segprop.jobs.request import Request
 from segprop.jobs.settings import Settings
+from segprop.jobs.solving import solve
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,9 @@ def segment_photo(
     check_outputs([*paths.values(), *class_paths.values()], read)
 
     with blaming(sources.photo):
-        request.check_classes(scribbles.ids)
-        result = settings.segment(photo, scribbles, progress)
+        # A class of the folder that this photo lacks has no objects here, but it cannot be cut out.
+        request.check_classes(sorted({*scribbles.ids, *(scribbles.names.keys() - {request.cutout_class})}))
+        result = solve(photo, scribbles, settings, progress)
     outputs = Outputs(photo, scribbles, result, sources.photo.name, request.cutout_class, request.counting)
     if outputs.found:  # their count chooses their format
         paths = request.paths(scribbles, len(outputs.found))

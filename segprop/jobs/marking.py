@@ -1,0 +1,111 @@
+"""All that marks one photo: a picture of strokes or a file of shapes, and boxes and clicks as given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from segprop.arrays.ids import check_class_count
+from segprop.errors import InputError, blaming
+from segprop.files.annotations.drawing import draw_shapes, no_strokes, shapes_in_pixels, with_classes
+from segprop.files.annotations.numbering import number_classes
+from segprop.files.annotations.reading import Index, is_annotation, read_one_file
+from segprop.files.annotations.shapes import Annotation, Shape
+from segprop.files.classes import find_background
+from segprop.files.photos import Photo
+from segprop.files.scribbles import Scribbles, read_scribbles, read_strokes
+from segprop.jobs.settings import Settings
+
+USUAL_BACKGROUND = 2
+CLICK_RADIUS = 2  # pixels, where a click has to serve as a stroke
+
+
+@dataclass(frozen=True)
+class Marking:
+    """What is known besides the file given as scribbles."""
+
+    shapes: tuple[Shape, ...] = ()
+    """In pixels, with ids."""
+    names: Mapping[int, str] = field(default_factory=dict)
+    annotation: Annotation | None = None
+    """If the file was read and numbered with its whole folder, this photo's part."""
+
+    def read(self, path: Path | None, photo_path: Path, photo: Photo, settings: Settings) -> Scribbles | None:
+        if not (path or self.shapes or settings.model):
+            return None
+        annotation = self._annotation(path, photo_path, settings)
+        scribbles = self._strokes(None if annotation else path, photo, settings)
+        if annotation:
+            with blaming(
+                path if path is None or path.stem == photo_path.stem else f"{path} ({photo_path.name})"
+            ):
+                scribbles = draw_shapes(shapes_in_pixels(annotation, photo.shape), scribbles)
+        if self.shapes:
+            with blaming(photo_path):
+                scribbles = draw_shapes(self.shapes, scribbles)
+        names = {**scribbles.names, **(annotation.names if annotation else {}), **self.names}
+        scribbles = replace(scribbles, names=names)
+        with blaming(path or photo_path):
+            if settings.model:
+                return _with_named_background(as_strokes(scribbles))
+            return with_background(scribbles)
+
+    def _annotation(self, path: Path | None, photo: Path, settings: Settings) -> Annotation | None:
+        if self.annotation or not (path and is_annotation(path)):
+            return self.annotation
+        model = settings.model.naming if settings.model else None
+        taken = [int(each.label) for each in self.shapes if each.kind == "box"]
+        listed = number_classes(read_one_file(path), self.names, model, taken)
+        if found := listed[0] if len(listed) == 1 else Index(listed).find(photo):
+            return found
+        raise InputError(f"{path}: it lists no image named {photo.name}; give the file that was made for it")
+
+    def _strokes(self, path: Path | None, photo: Photo, settings: Settings) -> Scribbles:
+        if settings.model:
+            return settings.model.read_corrections(path, photo, settings.unmarked)
+        if path is None:
+            return no_strokes(photo.shape)
+        return (read_strokes if self.shapes else read_scribbles)(path, photo, settings.unmarked)
+
+
+def with_background(scribbles: Scribbles) -> Scribbles:
+    """Objects need a class for the rest, and so does a class that is alone, and a photo without any."""
+    if len(scribbles.ids) > 1 and not scribbles.has_objects:
+        scribbles = _with_named_background(scribbles)
+    else:
+        background = _choose_background(scribbles)
+        scribbles = replace(with_classes(scribbles, [background]), background=background)
+    if len(scribbles.ids) > 1:
+        check_class_count(len(scribbles.ids))
+    return scribbles
+
+
+def as_strokes(scribbles: Scribbles) -> Scribbles:
+    """For a model, which knows nothing else: outlines are filled, and a click is a dot."""
+    if scribbles.boxes:
+        raise InputError(
+            "a model takes strokes, clicks and outlines, but no boxes; segment these without one"
+        )
+    if 0 in scribbles.ids:
+        raise InputError("a model cannot have a class with the id 0; number the classes from 1")
+    marks = scribbles.held()
+    for x, y, class_id in scribbles.clicks:
+        dot = tuple(slice(max(at - CLICK_RADIUS, 0), at + CLICK_RADIUS + 1) for at in (y, x))
+        marks[dot] = scribbles.number(class_id)
+    return replace(scribbles, marks=marks, clicks=(), outlines=())
+
+
+def _with_named_background(scribbles: Scribbles) -> Scribbles:
+    named = find_background(scribbles.names)
+    return replace(scribbles, background=named if named in scribbles.ids else None)
+
+
+def _choose_background(scribbles: Scribbles) -> int:
+    boxed = [box[-1] for box in scribbles.boxes]
+    named = find_background(scribbles.names)
+    if named in boxed:
+        raise InputError(f"a box has the background's id, {named}; give it another")
+    if named is not None:
+        return named
+    if USUAL_BACKGROUND in (boxed or scribbles.ids):
+        return max(scribbles.ids) + 1
+    return USUAL_BACKGROUND
