@@ -2,7 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from segprop.errors import InputError
@@ -27,19 +28,25 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
 
 def write_files(contents: Mapping[Path, bytes]) -> None:
     """Write every file beside its place, and only then move them in, in order."""
-    drafts = {path: path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part") for path in contents}
-    try:
-        for path, draft in drafts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("xb") as file:
-                file.write(contents[path])
-                file.flush()
-                os.fsync(file.fileno())
+    with ExitStack() as stack:
+        drafts = {path: stack.enter_context(drafted(path, [own])) for path, own in contents.items()}
         for path, draft in drafts.items():
             draft.replace(path)
+
+
+@contextmanager
+def drafted(path: Path, pieces: Iterable[bytes]) -> Iterator[Path]:
+    """A whole file beside `path`, which is deleted unless the caller moves it."""
+    draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("xb") as file:
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+        yield draft
     finally:
-        for draft in filter(Path.exists, drafts.values()):
-            draft.unlink()
+        draft.unlink(missing_ok=True)
 
 
 def remove_drafts(folder: Path) -> None:

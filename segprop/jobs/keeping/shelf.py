@@ -1,7 +1,5 @@
 """The files of an output folder. One is replaced only if a digest vouches for it; any other is set aside."""
 
-import os
-import secrets
 import shutil
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -9,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from segprop.errors import InputError
-from segprop.files.atomic import check_outputs, remove_drafts, write_files
+from segprop.files.atomic import check_outputs, drafted, remove_drafts, write_files
 from segprop.jobs.keeping.receipts import is_intact
 from segprop.jobs.keeping.recipe import digest, digest_file
 
@@ -30,7 +28,7 @@ class Shelf:
             if target.resolve() in self._sources:
                 raise InputError(f"{target}: this output folder is also an input; choose another with -o")
         check_outputs([*(self.out / name for name in files), *(target / "any" for target in targets)])
-        for target in (self.out, *targets):
+        for target in {self.out, *targets, *(each.parent for each in targets)}:
             remove_drafts(target)
 
     def write(self, files: Mapping[str, bytes], vouched: Mapping[str, str]) -> None:
@@ -41,18 +39,10 @@ class Shelf:
 
     def write_pieces(self, name: str, pieces: Iterable[bytes], vouched: str | None) -> str:
         """For a file too large to hold. Returns its digest."""
-        draft = self.out / f".{name}.{secrets.token_hex(4)}.part"
-        self.out.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as file:
-                file.writelines(pieces)
-                file.flush()
-                os.fsync(file.fileno())
+        with drafted(self.out / name, pieces) as draft:
             if not is_intact(self.out / name, own := digest_file(draft)):
                 self._clear_foreign(name, vouched)
             draft.replace(self.out / name)
-        finally:
-            draft.unlink(missing_ok=True)
         return own
 
     def remove(self, name: str, vouched: str) -> None:
