@@ -19,7 +19,10 @@ from segprop.commands.options import PATH
 @click.option("--overlays", is_flag=True, help="Also write OUT/overlays/ID.png.")
 @click.option("--cutouts", is_flag=True, help="Also write OUT/cutouts/ID.png.")
 @options.cutout_class
-@click.option("--coco", is_flag=True, help="Also write all masks as OUT/coco.json.")
+@click.option("--coco", is_flag=True, help="Also write all objects, or else masks, as OUT/coco.json.")
+@click.option("--coco-polygons", is_flag=True, help="Also write all objects as OUT/coco-polygons.json.")
+@click.option("--yolo", is_flag=True, help="Also write all objects as a YOLO data set, OUT/yolo/data.yaml.")
+@click.option("--labelme", is_flag=True, help="Also write the objects as OUT/labelme/ID.json.")
 @options.objects
 @options.settings
 def batch(
@@ -33,11 +36,14 @@ def batch(
     cutouts: bool,
     cutout_class: int | None,
     coco: bool,
+    coco_polygons: bool,
+    yolo: bool,
+    labelme: bool,
     **rest: Any,
 ) -> int:
     """Segment a folder into OUT/masks/ID.png. Run it again to resume."""
     from segprop.jobs.batch import Batch
-    from segprop.jobs.exports import COCO
+    from segprop.jobs.exports import COCO, COCO_POLYGONS, YOLO_DATA
 
     options.need_strokes_or_model(scribbles, rest["model"])
     pictures = ("overlay",) * overlays + ("cutout",) * (cutouts or cutout_class is not None)
@@ -45,9 +51,9 @@ def batch(
     work = Batch(
         out.absolute(),
         options.make_settings(**rest),
-        pictures,
+        pictures + ("labelme",) * labelme,
         cutout_class,
-        (COCO,) * coco,
+        (COCO,) * coco + (COCO_POLYGONS,) * coco_polygons + (YOLO_DATA,) * yolo,
         counting,
         names=names,
     )

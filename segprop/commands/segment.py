@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from segprop.jobs.measuring import Counting
     from segprop.jobs.request import Request
 
-EXTRAS = ("overlay", "probabilities", "uncertainty", "figure", "cutout", "coco")
+EXTRAS = ("overlay", "probabilities", "uncertainty", "figure", "cutout", "coco", "coco_polygons", "labelme")
 
 
 @click.command()
@@ -36,7 +36,10 @@ EXTRAS = ("overlay", "probabilities", "uncertainty", "figure", "cutout", "coco")
 @click.option("--cutout", type=PATH, help="Also save one class on transparency, with a soft edge: .png.")
 @options.cutout_class
 @click.option("--per-class", type=PATH, metavar="DIR", help="Also save a black and white mask per class.")
-@click.option("--coco", type=PATH, help="Also save the mask as COCO JSON.")
+@click.option("--coco", type=PATH, help="Also save the objects, or else the mask, as COCO JSON.")
+@click.option("--coco-polygons", type=PATH, help="Also save the objects as COCO JSON, with polygons.")
+@click.option("--yolo", type=PATH, metavar="DIR", help="Also save the objects as a YOLO data set.")
+@click.option("--labelme", type=PATH, help="Also save the objects as LabelMe JSON.")
 @click.option("--truth", "truth_file", type=PATH, help="Score against a label image or a BSDS .mat.")
 @options.objects
 @options.ignore
@@ -56,13 +59,17 @@ def segment(
 ) -> None:
     """Turn a photo and its strokes into a mask and an overlay."""
     from segprop.files.atomic import write_files
+    from segprop.files.training.yolo import DATA
     from segprop.jobs.inputs import Sources
+    from segprop.jobs.request import yolo_targets
     from segprop.jobs.segment import segment_photo
 
     marking = marks.take_marking(rest)
     if not (scribble_file or marking.shapes or rest["model"]):
         raise click.UsageError("Missing option '--scribbles', '--box', '--click' or '--model'")
     extras = {kind: path for kind in EXTRAS if (path := rest.pop(kind))}
+    if data_set := rest.pop("yolo"):
+        extras |= yolo_targets(data_set, image) | {"yolo_data": data_set / DATA}
     request = _make_request(
         image.stem, output, extras, no_overlay, cutout_class, per_class, options.take_counting(rest)
     )
@@ -114,7 +121,6 @@ def _make_request(
     targets = {"mask": mask or Unsuffixed(folder, f"{stem}_mask")}
     if not no_overlay:
         targets["overlay"] = Unsuffixed(folder, f"{stem}_overlay")
-    if counting.class_ids:
-        targets["objects"] = targets["measurements"] = Unsuffixed(folder, f"{stem}_objects")
+    with_objects = dict.fromkeys(("objects", "measurements"), Unsuffixed(folder, f"{stem}_objects"))
     class_masks = Unsuffixed(per_class, stem) if per_class else None
-    return Request(targets | extras, cutout_class, class_masks, counting)
+    return Request(targets | extras, cutout_class, class_masks, counting, with_objects)

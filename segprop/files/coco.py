@@ -20,14 +20,14 @@ def encode_coco(masks: Iterable[tuple[str, np.ndarray]], names: Mapping[int, str
         runs = np.c_[starts, starts + lengths]
         for class_id in np.unique(owners).tolist():
             facts = {"id": len(annotations) + 1, "image_id": number, "category_id": class_id, "iscrowd": 0}
-            annotations.append(facts | _shape(runs[owners == class_id], height, width))
+            annotations.append(facts | describe_runs(runs[owners == class_id], height, width))
     used = sorted({each["category_id"] for each in annotations})
     categories = [{"id": class_id, "name": names.get(class_id) or f"class {class_id}"} for class_id in used]
     document = {"info": {}, "images": images, "annotations": annotations, "categories": categories}
     return json.dumps(document).encode()
 
 
-def _shape(runs: np.ndarray, height: int, width: int) -> dict[str, Any]:
+def describe_runs(runs: np.ndarray, height: int, width: int) -> dict[str, Any]:
     """`runs` has a row (start, stop) per run, counted down the columns."""
     (left, top), (right, bottom) = divmod(runs[:, 0], height), divmod(runs[:, 1] - 1, height)
     if (left != right).any():  # a run that passes to the next column touches both ends

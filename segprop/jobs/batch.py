@@ -10,16 +10,33 @@ from segprop.files.annotations.pairing import pair_with_marks
 from segprop.files.atomic import check_outputs
 from segprop.files.classes import read_legend
 from segprop.files.folders import Case, list_photos, pair_by_name
-from segprop.jobs.exports import EXPORTS, MEASUREMENTS, OBJECTS, RESULTS, check_names
+from segprop.files.training import yolo
+from segprop.jobs.exports import (
+    COCO,
+    COCO_POLYGONS,
+    EXPORTS,
+    MEASUREMENTS,
+    OBJECTS,
+    RESULTS,
+    SHAPES,
+    YOLO,
+    YOLO_DATA,
+    check_names,
+    file_in,
+)
 from segprop.jobs.inputs import Sources
 from segprop.jobs.keeping.folder import OutFolder, Say
 from segprop.jobs.keeping.receipts import Made, Outcome, once
 from segprop.jobs.keeping.recipe import describe_recipe
 from segprop.jobs.marking import Marking
 from segprop.jobs.measuring import Counting
-from segprop.jobs.request import Request, Unsuffixed
+from segprop.jobs.request import Request, Unsuffixed, refuse_without_objects, yolo_targets
 from segprop.jobs.segment import segment_photo
 from segprop.jobs.settings import Settings
+
+# Folders by kind of output: for any photo that has objects, and for a YOLO set.
+OBJECT_FOLDERS = {"objects": "objects", "measurements": MEASUREMENTS, "shapes": SHAPES}
+YOLO_FOLDERS = {"yolo_image": f"{YOLO}/{yolo.IMAGES}", "yolo_labels": f"{YOLO}/{yolo.LABELS}"}
 
 
 @dataclass
@@ -44,7 +61,10 @@ class Batch:
         folder = OutFolder(self.out, "batch", filter(None, (images, scribbles)), say)
         annotated = {case.annotation.path: case.annotation.names for case in cases if case.annotation}
         check_outputs([self.out / name for name in self._tables(folder)], filter(Path.is_file, annotated))
-        folder.prepare(self._folders.values(), self._tables(folder))
+        with_objects = OBJECT_FOLDERS if annotated or self.counting.class_ids else {}
+        if not with_objects:
+            refuse_without_objects(self._folders)
+        folder.prepare((self._folders | with_objects).values(), self._tables(folder))
         _adopt_first_release_tables(folder)
         if any(EXPORTS[name].names_classes for name in self._tables(folder)):
             known = [model.naming] if model else []
@@ -58,13 +78,16 @@ class Batch:
 
     def finish(self, folder: OutFolder) -> None:
         receipts = folder.receipts()
-        for name in self._tables(folder):
+        measured = any(file_in(self.out, MEASUREMENTS, each) for each in receipts)
+        for name in self._tables(folder, measured):
             folder.tables.write(name, EXPORTS[name].encode(self.out, receipts))
 
     @property
     def _folders(self) -> dict[str, str]:
-        counted = {"objects": "objects", "measurements": MEASUREMENTS} if self.counting.class_ids else {}
-        return {kind: f"{kind}s" for kind in ("mask", *self.pictures)} | counted
+        """Those in which every photo gets a file."""
+        folders = {kind: kind if kind == "labelme" else f"{kind}s" for kind in ("mask", *self.pictures)}
+        folders |= {"shapes": SHAPES} if COCO_POLYGONS in self.exports else {}
+        return folders | (YOLO_FOLDERS if YOLO_DATA in self.exports else {})
 
     def _pair(self, images: Path, scribbles: Path | None, say: Say) -> list[Case]:
         if scribbles is None:
@@ -78,17 +101,23 @@ class Batch:
             ]
         return cases
 
-    def _tables(self, folder: OutFolder) -> Sequence[str]:
+    def _tables(self, folder: OutFolder, measured: bool = False) -> Sequence[str]:
         """One that an earlier run wrote is kept up to date."""
-        wanted = (RESULTS, *self.exports, *[OBJECTS] * bool(self.counting.class_ids))
+        wanted = (RESULTS, *self.exports, *[OBJECTS] * bool(measured or self.counting.class_ids))
         return [name for name in EXPORTS if name in wanted or name in folder.tables]
 
+    def _request(self, case: Case) -> Request:
+        def targets(folders: dict[str, str]) -> dict[str, Path | Unsuffixed]:
+            return {kind: Unsuffixed(self.out / name, case.id) for kind, name in folders.items()}
+
+        wanted = targets(self._folders)
+        if YOLO_DATA in self.exports:
+            wanted |= yolo_targets(self.out / YOLO, case["photo"])
+        return Request(wanted, self.cutout_class, None, self.counting, targets(OBJECT_FOLDERS))
+
     def _segment(self, case: Case) -> Made:
-        targets = {kind: Unsuffixed(self.out / name, case.id) for kind, name in self._folders.items()}
         sources = Sources(case["photo"], _strokes_of(case), marking=Marking((), self.names, case.annotation))
-        done = segment_photo(
-            sources, self.settings, Request(targets, self.cutout_class, counting=self.counting)
-        )
+        done = segment_photo(sources, self.settings, self._request(case))
         outputs = done.outputs
         return done.files(), {
             "mask": done.paths["mask"].relative_to(self.out).as_posix(),
@@ -100,6 +129,7 @@ class Batch:
             "model": str(self.settings.model.path) if self.settings.model else "",
             "flat": len(outputs.photo.shape) == 2,
             "totals": outputs.totals,
+            "object_ids": outputs.object_ids,
             "shape": outputs.photo.file_shape,
             "names": list(outputs.scribbles.names.items()),
         }
@@ -117,7 +147,7 @@ def _adopt_first_release_tables(folder: OutFolder) -> None:
     if RESULTS in folder.tables or all(each.source for each in receipts):
         return
     for name, export in EXPORTS.items():
-        if name != OBJECTS and (folder.out / name).is_file():
+        if name in (RESULTS, COCO) and (folder.out / name).is_file():
             contents: bytes | Iterable[bytes] = b""
             with suppress(InputError):
                 contents = export.encode(folder.out, receipts)

@@ -1,5 +1,6 @@
 """Files about a whole folder of masks, each rebuilt from the receipts of every run into that folder."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,11 +15,17 @@ from segprop.files.folders import Case, fold_name
 from segprop.files.masks import read_labels
 from segprop.files.resize import resize_labels
 from segprop.files.tables import encode_csv, join_csv
+from segprop.files.training import yolo
+from segprop.files.training.coco import Annotated, encode_instances
+from segprop.files.training.shapes import read_shapes
 from segprop.jobs.keeping.receipts import Receipt
 from segprop.jobs.measuring import IDENTITY
 
 RESULTS, COCO, OBJECTS = "results.csv", "coco.json", "objects.csv"
 MEASUREMENTS = "measurements"  # the folder of each picture's part of objects.csv
+SHAPES = "shapes"  # and of each one's objects, from which the COCO files are made
+YOLO = "yolo"
+COCO_POLYGONS, YOLO_DATA = "coco-polygons.json", f"{YOLO}/{yolo.DATA}"
 
 
 @dataclass(frozen=True)
@@ -61,14 +68,48 @@ def _by_class(column: str) -> tuple[str, int]:
 
 
 def _objects(out: Path, receipts: Sequence[Receipt]) -> Iterator[bytes]:
-    parts = [out / name for each in receipts for name in each.files if name.startswith(f"{MEASUREMENTS}/")]
-    return join_csv(IDENTITY, list(filter(Path.is_file, parts)))
+    return join_csv(IDENTITY, [part for each in receipts if (part := file_in(out, MEASUREMENTS, each))])
 
 
-def _coco(out: Path, receipts: Sequence[Receipt]) -> bytes:
-    flat = [each for each in receipts if each.report.get("flat") and _has_mask(out, each)]
+def file_in(out: Path, folder: str, receipt: Receipt) -> Path | None:
+    """The receipt's file in this folder, if it is still there."""
+    paths = (out / name for name in receipt.files if name.startswith(f"{folder}/"))
+    return next(filter(Path.is_file, paths), None)
+
+
+def _coco(out: Path, receipts: Sequence[Receipt]) -> bytes | Iterable[bytes]:
+    flat = _flat(out, receipts)
+    if any(name.startswith(f"{SHAPES}/") for each in flat for name in each.files):
+        return _instances(out, receipts, polygons=False)
     masks = ((each.report["photo"], _labels_of_photo(out, each)) for each in flat)
     return encode_coco(masks, agree_on_names(_namings(flat)))
+
+
+def _instances(out: Path, receipts: Sequence[Receipt], polygons: bool = True) -> Iterator[bytes]:
+    """A photo in which no objects were sought is left out, since to list it would say that it has none."""
+    flat = _flat(out, receipts)
+    listed = [(each, part) for each in flat if (part := file_in(out, SHAPES, each))]
+    if left_out := len(flat) - len(listed):
+        message = f"the COCO file leaves out {left_out:,} photo(s) that had neither boxes nor --objects"
+        warnings.warn(message, stacklevel=2)
+    photos = [
+        Annotated(each.report["photo"], each.report["shape"], read_shapes(part)) for each, part in listed
+    ]
+    return encode_instances(photos, *_object_classes([each for each, _ in listed]), polygons)
+
+
+def _yolo_data(out: Path, receipts: Sequence[Receipt]) -> bytes:
+    labelled = [each for each in receipts if file_in(out, f"{YOLO}/{yolo.LABELS}", each)]
+    return yolo.encode_data(*_object_classes(labelled))
+
+
+def _object_classes(receipts: Sequence[Receipt]) -> tuple[set[int], dict[int, str]]:
+    ids = {class_id for each in receipts for class_id in each.report["object_ids"]}
+    return ids, agree_on_names(_namings(receipts))
+
+
+def _flat(out: Path, receipts: Sequence[Receipt]) -> list[Receipt]:
+    return [each for each in receipts if each.report.get("flat") and _has_mask(out, each)]
 
 
 def _labels_of_photo(out: Path, receipt: Receipt) -> np.ndarray:
@@ -89,4 +130,10 @@ def _namings(receipts: Sequence[Receipt]) -> Iterator[Naming]:
         yield Path(namer), dict(report["names"])
 
 
-EXPORTS = {RESULTS: Export(_results), COCO: Export(_coco, names_classes=True), OBJECTS: Export(_objects)}
+EXPORTS = {
+    RESULTS: Export(_results),
+    COCO: Export(_coco, names_classes=True),
+    OBJECTS: Export(_objects),
+    COCO_POLYGONS: Export(_instances, names_classes=True),
+    YOLO_DATA: Export(_yolo_data, names_classes=True),
+}

@@ -1,6 +1,6 @@
 """The files that one segmentation can be saved as."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,11 @@ from segprop.files.photos import Photo
 from segprop.files.raster import TIFF_SUFFIXES
 from segprop.files.resize import resize_labels
 from segprop.files.scribbles import Scribbles
+from segprop.files.training import yolo
+from segprop.files.training.coco import Annotated, encode_instances
+from segprop.files.training.labelme import encode_labelme
+from segprop.files.training.shapes import Shape, encode_shapes
+from segprop.jobs.instances import as_shapes, gather_objects, object_classes, yields_objects
 from segprop.jobs.measuring import Counting, class_sizes, encode_measurements
 from segprop.objects import Objects
 from segprop.pictures.cutout import draw_cutout, likely_object
@@ -34,6 +39,8 @@ class Outputs:
     cutout_class: int | None = None
     """By default, the class that touches the picture's edge least."""
     counting: Counting = field(default_factory=Counting)
+    portable_photo: Callable[[], bytes] = bytes
+    """For the outputs that hold the photo itself."""
 
     def encode(self, paths: Mapping[str, Path]) -> dict[Path, bytes]:
         return {path: getattr(self, kind)(format_suffix(path)) for kind, path in paths.items()}
@@ -73,16 +80,37 @@ class Outputs:
 
     def coco(self, suffix: str) -> bytes:
         """It names the photo's file, so it has that file's size."""
+        if yields_objects(self.scribbles, self.counting):
+            return self._instances(polygons=False)
         labels = resize_labels(self.labels, self.photo.file_shape)
         return encode_coco([(self.photo_name, labels)], self.scribbles.names)
 
+    def coco_polygons(self, suffix: str) -> bytes:
+        return self._instances(polygons=True)
+
+    def labelme(self, suffix: str) -> bytes:
+        size, photo = self.photo.file_shape, self.portable_photo()
+        return encode_labelme(self._shapes, self.scribbles.names, size, self.photo_name, photo)
+
+    def yolo_image(self, suffix: str) -> bytes:
+        return self.portable_photo()
+
+    def yolo_labels(self, suffix: str) -> bytes:
+        return yolo.encode_labels(self._shapes, self.photo.file_shape)
+
+    def yolo_data(self, suffix: str) -> bytes:
+        return yolo.encode_data(self.object_ids, self.scribbles.names)
+
+    def shapes(self, suffix: str) -> bytes:
+        return encode_shapes(self._shapes)
+
     @cached_property
     def found(self) -> Objects:
-        if not self.counting.class_ids:
-            return Objects(self.photo.shape)
-        from segprop.objects.find import find_objects  # slow to import
+        return gather_objects(self.photo, self.scribbles, self.result, self.counting)
 
-        return find_objects(self.labels, self.counting.class_ids, self.photo.spacing, self.counting.min_size)
+    @property
+    def object_ids(self) -> list[int]:
+        return object_classes(self.scribbles, self.counting)
 
     def objects(self, suffix: str) -> bytes:
         return self._picture(self.found.numbers(), suffix)
@@ -92,7 +120,8 @@ class Outputs:
 
     @property
     def counts(self) -> dict[str, int]:
-        return {f"count_{class_id}": self.found.count(class_id) for class_id in self.counting.class_ids}
+        counted = sorted({*self.counting.class_ids, *(each.class_id for each in self.found)})
+        return {f"count_{class_id}": self.found.count(class_id) for class_id in counted}
 
     @property
     def totals(self) -> dict[str, Any]:
@@ -104,6 +133,14 @@ class Outputs:
             path: self._picture((self.labels == class_id) * np.uint8(255), format_suffix(path))
             for class_id, path in paths.items()
         }
+
+    @cached_property
+    def _shapes(self) -> list[Shape]:
+        return as_shapes(self.found, self.photo.file_shape)
+
+    def _instances(self, polygons: bool) -> bytes:
+        photo = Annotated(self.photo_name, self.photo.file_shape, self._shapes)
+        return b"".join(encode_instances([photo], self.object_ids, self.scribbles.names, polygons))
 
     @property
     def _axes(self) -> str:

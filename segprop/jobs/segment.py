@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from segprop.errors import InputError, blaming
 from segprop.files.atomic import check_outputs
 from segprop.files.masks import Truth
+from segprop.files.training.photo import portable_photo
 from segprop.jobs.inputs import Sources
 from segprop.jobs.outputs import Outputs
 from segprop.jobs.request import Request
@@ -45,6 +47,7 @@ def segment_photo(
     if scribbles is None:
         raise InputError(f"{sources.photo}: nothing says what its classes are; give --scribbles")
     paths, class_paths = request.paths(scribbles), request.class_paths(scribbles)
+    request.check_data_set(scribbles)
     read = sources.paths + ([settings.model.path] if settings.model else [])
     check_outputs([*paths.values(), *class_paths.values()], read)
 
@@ -52,7 +55,10 @@ def segment_photo(
         # A class of the folder that this photo lacks has no objects here, but it cannot be cut out.
         request.check_classes(sorted({*scribbles.ids, *(scribbles.names.keys() - {request.cutout_class})}))
         result = solve(photo, scribbles, settings, progress)
-    outputs = Outputs(photo, scribbles, result, sources.photo.name, request.cutout_class, request.counting)
+    portable = partial(portable_photo, sources.photo, settings.axes)
+    outputs = Outputs(
+        photo, scribbles, result, sources.photo.name, request.cutout_class, request.counting, portable
+    )
     if outputs.found:  # their count chooses their format
         paths = request.paths(scribbles, len(outputs.found))
         check_outputs(paths.values(), read)

@@ -53,7 +53,7 @@ def read_receipt(path: Path) -> Receipt | None:
     try:
         kept = json.loads(path.read_bytes())
         receipt = Receipt(**(_from_first_release(kept) if "digests" in kept else kept) | {"id": path.stem})
-        inside = not any(name.anchor or ".." in name.parts for name in map(Path, receipt.files.keys()))
+        inside = all(map(is_inside, receipt.files.keys()))
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
     return receipt if inside else None
@@ -67,6 +67,11 @@ def _from_first_release(kept: dict[str, Any]) -> dict[str, Any]:
         "files": dict(zip(names, kept["digests"], strict=True)),
         "report": kept["report"],
     }
+
+
+def is_inside(name: str) -> bool:
+    """Whether this path stays within the output folder."""
+    return not (Path(name).anchor or ".." in Path(name).parts)
 
 
 def is_intact(path: Path, vouched: str | None) -> bool:

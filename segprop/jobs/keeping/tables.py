@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from segprop.files.atomic import write_files
-from segprop.jobs.keeping.receipts import RECEIPTS
+from segprop.jobs.keeping.receipts import RECEIPTS, is_inside
 from segprop.jobs.keeping.recipe import digest
 from segprop.jobs.keeping.shelf import Shelf
 
@@ -19,8 +19,11 @@ class Tables:
             kept = dict(json.loads(self._path.read_bytes()))
         except (OSError, ValueError, TypeError):
             kept = {}
-        beside = {path.name for path in shelf.out.glob("*")}
-        self._digests = {name: own for name, own in kept.items() if name in beside or own == WITHDRAWN}
+        self._digests = {
+            name: own
+            for name, own in kept.items()
+            if is_inside(name) and (own == WITHDRAWN or (shelf.out / name).exists())
+        }
 
     def __contains__(self, name: str) -> bool:
         """Whether an earlier run asked for it, and the user has not deleted it since."""

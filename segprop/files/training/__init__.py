@@ -1,0 +1,1 @@
+"""Objects in the formats that trainers and annotation tools read."""
