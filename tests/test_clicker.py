@@ -1,8 +1,13 @@
 """The simulated clicker."""
 
+import csv
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
+import pytest
+from PIL import Image
+from scenes import save
 
 from segprop.evaluation.clicks import BACKGROUND, OBJECT, UNKNOWN, clicking, next_click, object_iou, tight_box
 
@@ -44,3 +49,28 @@ def test_no_pixel_is_clicked_twice():
 
 def test_a_tight_box_has_exclusive_ends():
     assert tight_box(square() == OBJECT) == (20, 5, 31, 16)
+
+
+@pytest.mark.parametrize("marks", ["boxes", "clicks"])
+def test_evaluate_scores_a_box_or_clicks_against_one_class(run, marks):
+    truth = square() * np.uint8(3)  # ids other than those of the masks
+    truth[:, 48:] = UNKNOWN
+    noise = np.random.default_rng(0).integers(0, 9, (*truth.shape, 3))
+    save(
+        Path("set/images/a.png"),
+        np.uint8(np.where(truth[..., None] == 3, (220, 160, 40), (30, 50, 90)) + noise),
+    )
+    save(Path("set/truth/a.png"), np.uint8(truth))
+    command = "evaluate", "set", "-o", "out", "--marks", marks, "--jobs", 1
+    ran = run(*command, "--interact", 2, "--method", "eftp", "--method", "random-walker")
+    assert ran.status == 0 and "Object IoU" in ran.out and "Clicks added" in ran.out
+    rows = list(csv.DictReader(Path("out/results.csv").read_text("utf-8-sig").splitlines()))
+    assert len(rows) == 2
+    for row in rows:
+        found = (np.asarray(Image.open(f"out/masks/{row['method']}/a.png")) == 1) & (truth > 0)
+        expected = (found & (truth == 3)).sum() / (found | (truth == 3)).sum()
+        assert float(row["object_iou"]) == pytest.approx(expected, abs=1e-4) and expected > 0.9
+        assert row["added_clicks"] == {"boxes": "0", "clicks": "1"}[marks]
+    assert "Clicks added to reach" in Path("out/report.html").read_text()
+    assert "no id 5" in run(*command, "--object", 5).err
+    run(*command, "--repeats", 2).refused("--repeats")

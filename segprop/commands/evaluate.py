@@ -34,8 +34,8 @@ COLUMN = 16  # characters
 @click.option("--scribbles", type=PATH, help="A folder of strokes.  [default: DATASET/scribbles, if any]")
 @click.option(
     "--marks",
-    type=click.Choice(["given", "drawn", "random"]),
-    help="Strokes from files, strokes drawn from the truth, or random seed pixels.  "
+    type=click.Choice(["given", "drawn", "random", "boxes", "clicks"]),
+    help="Strokes from files, or from the truth: strokes, random seed pixels, a tight box or a click.  "
     "[default: random with --repeats, else given if there are any, else drawn]",
 )
 @click.option("--repeats", type=COUNT, metavar="N", help="Average over N draws of the marks.")
@@ -43,9 +43,13 @@ COLUMN = 16  # characters
     "--seed-pixels", type=click.IntRange(1), default=20, metavar="N", help="Random pixels per class."
 )
 @options.seed
-@click.option("--interact", type=COUNT, metavar="N", help="Let a simulated user add N strokes.")
+@click.option("--interact", type=COUNT, metavar="N", help="Let a simulated user add N strokes, or N clicks.")
 @click.option(
-    "--object", "object_id", type=int, metavar="ID", help="The one class whose IoU that user follows."
+    "--object",
+    "object_id",
+    type=int,
+    metavar="ID",
+    help="The class to box or click, or whose IoU that user follows.",
 )
 @options.ignore
 @options.find
@@ -79,10 +83,13 @@ def evaluate(
     from segprop.jobs.settings import Settings
 
     found = find_dataset(dataset, split, scribbles)
-    if scribbles and marks in ("drawn", "random"):
+    if scribbles and marks not in (None, "given"):
         raise click.UsageError(f"--marks {marks} makes its own marks, so leave --scribbles out")
-    if rest["object_id"] is not None and not interact:
-        raise click.UsageError("--object needs --interact N")
+    prompted = marks in ("boxes", "clicks")
+    if prompted and repeats:
+        raise click.UsageError(f"--marks {marks} is the same every time, so leave --repeats out")
+    if rest["object_id"] is not None and not (interact or prompted):
+        raise click.UsageError("--object needs --interact N, or --marks boxes or clicks")
     marks = marks or ("random" if repeats and not scribbles else "given" if found.scribbles else "drawn")
     chosen = {name: rest.pop(name) for name in ("seed_pixels", "seed", "object_id", "ignore")}
     protocol = Protocol(marks, repeats or 1, interact=interact or 0, **chosen)
@@ -98,14 +105,15 @@ def evaluate(
 
 
 def _print_table(summary: dict[str, Any]) -> None:
-    from segprop.evaluation.statistics import plus_minus
-    from segprop.scores import NAMES
+    from segprop.evaluation.statistics import plus_minus, score_names
 
-    shown, efforts = ("nmi", "ri", "iou", "boundary_f"), summary.get("interaction", {})
-    lines = [["Method", *(NAMES[name] for name in shown), "Strokes added for 0.90" * bool(efforts)]]
+    names, added = score_names(list(summary.get("means", {}).values())), f"{summary['correction']}s"
+    shown = "nmi", "ri", "object_iou" if "object_iou" in names else "iou", "boundary_f"
+    efforts = summary.get("interaction", {})
+    lines = [["Method", *(names[name] for name in shown), f"{added.title()} added for 0.90" * bool(efforts)]]
     for method, means in summary.get("means", {}).items():
         own = efforts.get(method)
-        effort = f"{plus_minus(own['added_strokes'])} ({own['reached']:.0%} get there)" if own else ""
+        effort = f"{plus_minus(own[f'added_{added}'])} ({own['reached']:.0%} get there)" if own else ""
         lines.append([method, *(plus_minus(means[name]) for name in shown), effort])
     if len(summary["settings"]["graphs"]) > 1:
         for pair, differences in summary.get("differences", {}).items():

@@ -44,7 +44,7 @@ def next_click(found: np.ndarray, truth: np.ndarray, earlier: list[Click]) -> Cl
 def object_iou(found: np.ndarray, truth: np.ndarray) -> float:
     """Where the truth is known."""
     true, found = truth == OBJECT, found & (truth != UNKNOWN)
-    return np.count_nonzero(found & true) / max(np.count_nonzero(found | true), 1)
+    return float((found & true).sum() / max(int((found | true).sum()), 1))
 
 
 def tight_box(mask: np.ndarray) -> tuple[int, int, int, int]:

@@ -12,15 +12,24 @@ from segprop.files.scribbles import Scribbles, from_ids
 @dataclass(frozen=True)
 class Protocol:
     marks: str = "drawn"
-    """given: from files. drawn: strokes made from the truth. random: seed pixels."""
+    """given: from files. drawn: strokes made from the truth. random: seed pixels. Or boxes or clicks."""
     repeats: int = 1
     seed_pixels: int = 20
     seed: int = 0
     interact: int = 0
-    """How many strokes the simulated user adds."""
+    """How many strokes or clicks the simulated user adds."""
     object_id: int | None = None
-    """The class whose IoU the simulated user follows, in place of the mean."""
+    """The class whose IoU the simulated user follows, in place of the mean, or that is boxed or clicked."""
     ignore: int | None = 0
+
+    @property
+    def is_prompted(self) -> bool:
+        return self.marks in ("boxes", "clicks")
+
+    @property
+    def correction(self) -> str:
+        """What the simulated user adds."""
+        return "click" if self.is_prompted else "stroke"
 
     def rng(self, truth: np.ndarray, repeat: int) -> np.random.Generator:
         """Seeded by content, so that neither a file's name nor the order of work matters."""
@@ -41,5 +50,7 @@ class Protocol:
             "drawn": f"made from the truth by a program (seed {self.seed}): one stroke, {WIDTH} pixels wide, "
             f"in each region over {MARKABLE:.1%} of the picture",
             "random": f"{self.seed_pixels} random pixels of each true class (seed {self.seed})",
+            "boxes": "the tight box of the object in the truth",
+            "clicks": "one click, at the deepest point of the object in the truth",
         }[self.marks]
         return text + (f"; scores are means of {self.repeats} draws" if self.repeats > 1 else "")

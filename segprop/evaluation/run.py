@@ -12,8 +12,9 @@ from segprop import __version__
 from segprop.errors import InputError
 from segprop.evaluation.contenders import Contender, pairs_to_compare
 from segprop.evaluation.datasets import Dataset
+from segprop.evaluation.prompted import PromptedTrial
 from segprop.evaluation.protocol import Protocol
-from segprop.evaluation.statistics import summarise
+from segprop.evaluation.statistics import score_names, summarise
 from segprop.evaluation.trial import Trial
 from segprop.files.folders import Case
 from segprop.files.tables import encode_csv
@@ -21,7 +22,6 @@ from segprop.jobs.keeping.folder import OutFolder, Say
 from segprop.jobs.keeping.receipts import Outcome, once
 from segprop.jobs.keeping.recipe import describe_recipe
 from segprop.jobs.settings import Settings
-from segprop.scores import NAMES
 
 TABLES = RESULTS, SUMMARY, REPORT = "results.csv", "summary.json", "report.html"
 
@@ -50,16 +50,17 @@ class Evaluation:
         folders = [f"{kind}/{name}" for kind in ("masks", "overlays") for name in self.contenders]
         sources = filter(None, (dataset.images, dataset.truth, dataset.scribbles))
         folder = OutFolder(self.out, "evaluate", sources, say)
-        folder.prepare(folders if given else [*folders, "strokes"], TABLES)
+        folder.prepare(folders if given or self.protocol.is_prompted else [*folders, "strokes"], TABLES)
         folder.keep_only(cases, TABLES)
         return folder, cases
 
     def __call__(self, case: Case) -> Outcome:
+        kind = PromptedTrial if self.protocol.is_prompted else Trial
         return once(
             case,
             self.out,
             self._recipe,
-            lambda: Trial.read(case, self.settings, self.protocol).run(self.contenders, self.out),
+            lambda: kind.read(case, self.settings, self.protocol).run(self.contenders, self.out),
         )
 
     def finish(self, folder: OutFolder, outcomes: Sequence[Outcome]) -> dict[str, Any]:
@@ -68,12 +69,12 @@ class Evaluation:
         rows = [row for outcome in outcomes for row in outcome.report.get("rows", [])]
         by_method = {name: [row for row in rows if row["method"] == name] for name in self.contenders if rows}
         summary = self._describe(outcomes) | (
-            summarise(by_method, pairs_to_compare(self.contenders)) if rows else {}
+            summarise(by_method, pairs_to_compare(self.contenders), self.protocol.correction) if rows else {}
         )
-        columns = ["id", "method", *["graph"] * (len(self._graphs) > 1), *NAMES, "converged"]
-        columns += ["nmi_sd", "ri_sd"] * (self.protocol.repeats > 1) + ["added_strokes"] * (
-            self.protocol.interact > 0
-        )
+        columns = ["id", "method", *["graph"] * (len(self._graphs) > 1), *score_names(rows), "converged"]
+        columns += ["nmi_sd", "ri_sd"] * (self.protocol.repeats > 1) + [
+            f"added_{self.protocol.correction}s"
+        ] * (self.protocol.interact > 0)
         folder.tables.write(RESULTS, encode_csv([*columns, "find"], rows))
         folder.tables.write(SUMMARY, json.dumps(summary, indent=2).encode())
         folder.tables.write(REPORT, render_report(summary, by_method, self.out))
@@ -92,6 +93,10 @@ class Evaluation:
             )
         else:
             truth = "the files in truth/" + ("" if ignore is None else f", leaving out the value {ignore}")
+        if self.protocol.is_prompted:
+            usual = "the region least on the edge" if dataset.is_bsds else "the lowest id above 0"
+            chosen = usual if self.protocol.object_id is None else f"id {self.protocol.object_id}"
+            truth = f"{chosen} against the rest, in {truth.partition(';')[0]}"
         methods = {title: contender.describe() for title, contender in self.contenders.items()}
         settings = {
             name: value
@@ -103,6 +108,7 @@ class Evaluation:
             "dataset": dataset.name,
             "images": sum(not outcome.error for outcome in outcomes),
             "strokes": self.protocol.describe(str(dataset.scribbles)),
+            "correction": self.protocol.correction,
             "truth": truth,
             "settings": settings
             | {"methods": methods, "graphs": self._graphs, "protocol": asdict(self.protocol)},

@@ -19,35 +19,43 @@ def estimate(values: Sequence[float]) -> dict[str, float | None]:
     return {"mean": float(np.mean(values)), "margin": None if margin is None else float(margin)}
 
 
-def summarise(rows: Mapping[str, Rows], pairs: Sequence[tuple[str, str]]) -> dict[str, Any]:
+def score_names(rows: Rows) -> dict[str, str]:
+    """Titles by key. With a box or clicks, the object's own IoU leads."""
+    return ({"object_iou": "Object IoU"} if rows and "object_iou" in rows[0] else {}) | NAMES
+
+
+def summarise(
+    rows: Mapping[str, Rows], pairs: Sequence[tuple[str, str]], correction: str = "stroke"
+) -> dict[str, Any]:
     """`rows` holds, for each method, a row per image, in one order."""
+    names = score_names(next(iter(rows.values())))
     summary: dict[str, Any] = {
         "means": {
-            method: {name: estimate([row[name] for row in own]) for name in NAMES}
+            method: {name: estimate([row[name] for row in own]) for name in names}
             for method, own in rows.items()
         },
         "differences": {
             f"{first} − {second}": {
                 name: estimate([a[name] - b[name] for a, b in zip(rows[first], rows[second], strict=True)])
-                for name in NAMES
+                for name in names
             }
             for first, second in pairs
         },
     }
     if any("curve" in own[0] for own in rows.values()):
         summary["interaction"] = {
-            method: _effort([row["curve"] for row in own]) for method, own in rows.items()
+            method: _effort([row["curve"] for row in own], correction) for method, own in rows.items()
         }
     return summary
 
 
-def _effort(curves: Sequence[Sequence[float]]) -> dict[str, Any]:
+def _effort(curves: Sequence[Sequence[float]], correction: str) -> dict[str, Any]:
     needed = [strokes_to_target(curve) for curve in curves]
     most = len(curves[0]) - 1
     return {
         "iou": np.mean(curves, axis=0).tolist(),
         "reached": float(np.mean([count is not None for count in needed])),
-        "added_strokes": estimate([most if count is None else count for count in needed]),
+        f"added_{correction}s": estimate([most if count is None else count for count in needed]),
     }
 
 

@@ -61,13 +61,7 @@ class Trial:
                 *(self._segment(contender, each.marks) for each in self._draws), strict=True
             )
             scores = [self._score(each.to_ids(mask)) for each, mask in zip(self._draws, masks, strict=True)]
-            row: dict[str, Any] = {
-                "id": self.id,
-                "method": name,
-                "graph": contender.graph,
-                "converged": all(settled),
-                "find": " and ".join(sorted(set(finds))),
-            }
+            row = self._row(name, contender, all(settled), " and ".join(sorted(set(finds))))
             row |= {key: float(np.mean([each[key] for each in scores])) for key in scores[0]}
             if len(scores) > 1:
                 row |= {
@@ -78,12 +72,26 @@ class Trial:
                 row["curve"] = self._interact(contender)
                 row["added_strokes"] = strokes_to_target(row["curve"])
 
-            first, row["overlay"] = self._draws[0], f"overlays/{name}/{self.id}.jpg"
-            overlay = draw_overlay(self.photo.rgb, masks[0], first.marks, first.colours)
-            files[out / row["overlay"]] = encode_picture(Image.fromarray(overlay), ".jpg")
-            files |= self._mask_file(out / "masks" / name, masks[0], first)
+            files |= self._pictures(out, row, masks[0], self._draws[0])
             rows.append(row)
         return files, {"rows": rows, "converged": all(row["converged"] for row in rows)}
+
+    def _row(self, name: str, contender: Contender, converged: bool, find: str) -> dict[str, Any]:
+        facts = {
+            "id": self.id,
+            "method": name,
+            "graph": contender.graph,
+            "converged": converged,
+            "find": find,
+        }
+        return facts | {"overlay": f"overlays/{name}/{self.id}.jpg"}
+
+    def _pictures(
+        self, out: Path, row: dict[str, Any], mask: np.ndarray, given: Scribbles
+    ) -> dict[Path, bytes]:
+        overlay = Image.fromarray(draw_overlay(self.photo.rgb, mask, given.marks, given.colours))
+        files = {out / row["overlay"]: encode_picture(overlay, ".jpg")}
+        return files | self._mask_file(out / "masks" / row["method"], mask, given)
 
     @cached_property
     def _reference(self) -> np.ndarray:
