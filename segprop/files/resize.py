@@ -7,10 +7,11 @@ import numpy as np
 from PIL import Image
 
 from segprop.errors import InputError, blaming
+from segprop.files.annotations.areas import Outline
 from segprop.files.annotations.drawing import fit_box
 from segprop.files.masks import Truth
 from segprop.files.photos import Photo
-from segprop.files.scribbles import Outline, Scribbles
+from segprop.files.scribbles import Scribbles
 from segprop.limits import check_size
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from segprop.arrays.ids import as_ids, check_class_count
 from segprop.errors import InputError, blaming
+from segprop.files.annotations.areas import Outline
 from segprop.files.classes import Style, read_legend
 from segprop.files.levels import are_shades, recover_levels
 from segprop.files.painting import Painting
@@ -18,18 +19,6 @@ from segprop.palette import Colour, colour_name, default_colours, ids_of_brushes
 
 SAVED_AS_IDS, FROM_SHAPES = "saved as ids", "from shapes"
 MOST_DESCRIBED = 12  # classes
-
-
-@dataclass(frozen=True, eq=False)
-class Outline:
-    """An area whose edge is known, so that it is kept as it was drawn."""
-
-    class_id: int
-    box: tuple[slice, ...]
-    mask: np.ndarray
-    """Of the box alone."""
-    is_object: bool = True
-    """A crowd is not."""
 
 
 @dataclass(frozen=True)

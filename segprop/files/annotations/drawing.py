@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from segprop.errors import InputError
-from segprop.files.annotations.areas import Area, Bounds, Points, Polygon, Runs, Window
+from segprop.files.annotations.areas import Area, Bounds, Outline, Points, Polygon, Runs, Window
 from segprop.files.annotations.shapes import Annotation, Shape
-from segprop.files.scribbles import FROM_SHAPES, Outline, Scribbles
+from segprop.files.scribbles import FROM_SHAPES, Scribbles
 from segprop.limits import describe_shape
 from segprop.palette import default_colours
 
