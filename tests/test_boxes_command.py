@@ -76,6 +76,14 @@ def test_bad_flags_are_refused(run, flags, cause):
     assert run("segment", "in/a.png", *flags.split()).refused(cause)
 
 
+def test_a_boxed_object_shows_on_a_larger_outline(run):
+    table = "table", "polygon", [[0, 0], [40, 0], [40, 39], [0, 39]]
+    Path("a.json").write_text(labelme(table, ("disc", "rectangle", [[8, 8], [33, 33]])))
+    assert run("segment", "in/a.png", "--scribbles", "a.json", "--probabilities", "p.npy").status == 0
+    assert np.mean(mask() == np.where(LEFT, 1, np.where(COLUMNS <= 40, 2, 3))) > 0.98
+    assert np.array_equal(np.load("p.npy").argmax(axis=-1) + 1, mask())
+
+
 def test_ids_agree_across_the_photos_own_folder(run):
     Path("in/a.xml").write_text(voc(("red", 9, 9, 33, 33)))
     Path("in/b.json").write_text(labelme(("blue", "rectangle", [[48, 8], [73, 33]])))

@@ -52,12 +52,10 @@ class Scribbles:
         return self.ids.index(class_id) + 1
 
     def held(self) -> np.ndarray:
-        """`marks` with the outlines filled, small over large. What they and boxes leave is background."""
+        """`marks` with the outlines filled, small over large. What they leave is background."""
         if not self.outlines:
             return self.marks
         held = np.full_like(self.marks, 0 if self.background is None else self.number(self.background))
-        for x0, y0, x1, y1, _ in self.boxes:
-            held[y0:y1, x0:x1] = 0
         for each in sorted(self.outlines, key=lambda each: -np.count_nonzero(each.mask)):
             held[each.box][each.mask] = self.number(each.class_id)
         for x, y, class_id in self.clicks:

@@ -1,7 +1,10 @@
-"""Hand a photo's strokes, boxes, clicks and outlines to the engine."""
+"""Hand a photo's strokes, boxes and clicks to the engine, and lay its outlines over the answer."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from segprop.files.annotations.areas import Outline
 from segprop.files.photos import Photo
 from segprop.files.scribbles import Scribbles
 from segprop.jobs.settings import Settings
@@ -15,31 +18,37 @@ def solve(photo: Photo, scribbles: Scribbles, settings: Settings, progress: Prog
     """Classes go by their numbers, as in `scribbles.marks`. Objects are the boxes', then the outlines'."""
     if settings.model or scribbles.only_strokes:
         return settings.segment(photo, scribbles, progress)
+    if len(scribbles.ids) == 1 or (scribbles.outlines and not scribbles.boxes):
+        return _with_outlines(scribbles, None)
     number, background = scribbles.number, scribbles.background
-    marks = scribbles.held() if len(scribbles.ids) > 1 else np.ones_like(scribbles.marks)
-    if marks.all() and not scribbles.boxes:
-        result = _as_marked(marks, len(scribbles.ids))
-    else:
-        result = settings.segmenter(photo).segment(
-            marks if marks.any() else None,
-            boxes=[(x0, y0, x1, y1, number(class_id)) for x0, y0, x1, y1, class_id in scribbles.boxes],
-            clicks=[(x, y, number(class_id)) for x, y, class_id in scribbles.clicks],
-            background=None if background is None else number(background),
-            exact=settings.exact,
-            progress=progress,
-        )
-    if scribbles.outlines or len(scribbles.ids) == 1:
-        drawn = (
-            Object(number(each.class_id), each.box, each.mask)
-            for each in scribbles.outlines
-            if each.is_object
-        )
-        result.boxed = Objects(photo.shape, (*(result.boxed or ()), *drawn))
-    return result
+    # Outlines are not passed as strokes: one that reaches into a box would claim that box's object.
+    result = settings.segmenter(photo).segment(
+        scribbles.marks if scribbles.marks.any() else None,
+        boxes=[(x0, y0, x1, y1, number(class_id)) for x0, y0, x1, y1, class_id in scribbles.boxes],
+        clicks=[(x, y, number(class_id)) for x, y, class_id in scribbles.clicks],
+        background=None if background is None else number(background),
+        exact=settings.exact,
+        progress=progress,
+    )
+    return _with_outlines(scribbles, result) if scribbles.outlines else result
 
 
-def _as_marked(marks: np.ndarray, count: int) -> Result:
-    """Every pixel is marked, so nothing is left to solve."""
-    table = ProbabilityTable.from_dense(np.eye(count), np.arange(count), count)
-    numbers = np.arange(1, count + 1, dtype=marks.dtype)
-    return Result(ProbabilityMap(table, marks - 1, True), numbers, "marked", (1.0,) * marks.ndim)
+def _with_outlines(scribbles: Scribbles, boxes: Result | None) -> Result:
+    """Every pixel is certain, but those that still show what the boxes' solve gave them."""
+    count, shape = len(scribbles.ids), scribbles.marks.shape
+    cut = tuple(boxes.boxed or ()) if boxes else ()
+    outlines = (
+        *(Outline(scribbles.ids[each.class_id - 1], each.box, each.mask) for each in cut),
+        *scribbles.outlines,
+    )
+    rows = replace(scribbles, outlines=outlines).held().clip(1).astype(np.int32) - 1
+    tables = [ProbabilityTable.of_classes(count)]
+    if boxes and (doubtful := (boxes.labels == rows + 1) & (boxes.uncertainty > 0)).any():
+        tables.append(ProbabilityTable.from_dense(boxes.probabilities[doubtful], boxes.classes - 1, count))
+        rows[doubtful] = count + np.arange(np.count_nonzero(doubtful))
+    solved = ProbabilityMap(ProbabilityTable.join(tables), rows, boxes.converged if boxes else True)
+    members = (
+        Object(scribbles.number(each.class_id), each.box, each.mask) for each in outlines if each.is_object
+    )
+    numbers = np.arange(1, count + 1, dtype=np.min_scalar_type(count))
+    return Result(solved, numbers, "marked", (1.0,) * len(shape), Objects(shape, tuple(members)))
