@@ -1,7 +1,7 @@
 """Fit the networks that guess a figure from a box or clicks, into segprop/segmentation/figure/weights.npz.
 
 They learn from the object-like regions of the tuning photos, and from made-up plain shapes. It needs PyTorch,
-and takes about five minutes.
+about ten minutes and 16 GB.
 """
 
 import numpy as np

@@ -11,11 +11,12 @@ from segprop.evidence.markers import Markers
 from segprop.features.transform import Features
 from segprop.methods.base import Method
 from segprop.segmentation.figure.clues import Hints, Surroundings
-from segprop.segmentation.figure.guess import guess_figure, rounds_for
+from segprop.segmentation.figure.guess import guess_figure, rounds_for, settled
 from segprop.segmentation.probabilities import ProbabilityMap
 from segprop.segmentation.superpixels import SuperpixelEngine
 
 PULL = 0.3
+LEAST_FILL = 0.1  # of a box
 FIGURE_AND_GROUND = np.array([1, 2])
 
 
@@ -60,14 +61,21 @@ class Figures:
         self, box: Span, markers: Markers, others: np.ndarray | None, method: Method
     ) -> ProbabilityMap:
         """The columns are the figure and the ground, as are those of `markers`."""
-        odds = guess_figure(self.surroundings, self.hints(markers, 0, box, others), rounds_for("box"))
+        hints = self.hints(markers, 0, box, others)
+        odds = self._not_empty(guess_figure(self.surroundings, hints, rounds_for("box")), hints)
         scores = np.c_[odds, np.zeros_like(odds)].astype(np.float32)[self._superpixels.index]
         allowed = np.ones(scores.shape, bool)
         allowed[..., 0] = False
-        allowed[(*self._in_blocks(box), 0)] = True
+        allowed[hints.box][..., 0] = True
         return self.engine.solve(
             Evidence(FIGURE_AND_GROUND, markers, scores, allowed, PULL, weighed=True), method
         )
+
+    def _not_empty(self, odds: np.ndarray, hints: Hints) -> np.ndarray:
+        """A box says that something is there, however little it stands out."""
+        areas = hints.inside * self._superpixels.sizes
+        likely = np.quantile(odds, 1 - LEAST_FILL, weights=areas, method="inverted_cdf")
+        return settled(odds + max(1 - float(likely), 0), hints) if likely < 0 else odds
 
     def _in_blocks(self, box: Span) -> Span:
         pairs = zip(box, self.grid.factors, strict=True)
