@@ -7,7 +7,8 @@ import peers
 from common import CACHE, headline, load_case, strokes_needed, tuning_photos
 from joblib import Memory
 
-TUNING_PHOTOS = 20  # per set, for the two slow peers
+TUNING_PHOTOS = 20  # per set, for the random walker, which is slow
+SAM_EVERY = {"objects": 2, "scenes": 9, "bsds-val": 28}
 remembered = Memory(CACHE, verbose=0).cache
 
 
@@ -20,11 +21,12 @@ def scores(peer, photo, settings):
 
 def best_setting(peer, name):
     photos, settings = tuning_photos(name), peers.SETTINGS[peer]
-    sample = (
-        photos
-        if peer in ("watershed", "grabcut")
-        else photos[:: len(photos) // TUNING_PHOTOS][:TUNING_PHOTOS]
-    )
+    if peer == "sam":
+        sample = photos[:: SAM_EVERY[name]]
+    elif peer == "random_walker":
+        sample = photos[:: len(photos) // TUNING_PHOTOS][:TUNING_PHOTOS]
+    else:
+        sample = photos
     return settings[np.mean([scores(peer, photo, settings) for photo in sample], axis=0).argmax()]
 
 

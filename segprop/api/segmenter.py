@@ -1,7 +1,7 @@
 """From a picture and its strokes to a result."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +25,7 @@ from segprop.segmentation.probabilities import ProbabilityMap
 from segprop.segmentation.prompts import Numbers, Prompts
 from segprop.segmentation.refine import Progress
 from segprop.segmentation.result import Result
+from segprop.segmentation.sam.solve import SamSolver
 from segprop.segmentation.superpixels import SuperpixelEngine
 
 
@@ -34,7 +35,7 @@ class Segmenter:
     Args:
         image: A picture or a 3-D stack, of any real type and any scale of values. It is not copied.
         method: A name, such as "eftp" or "spreading", or an object from `segprop.methods`.
-        features: "colour"; or "dinov2", or a DINOv2 model's hub name or folder; or an array of your own
+        features: "colour"; "sam"; "dinov2", or a DINOv2 model's hub name or folder; or an array of your own
             that covers the image at any resolution, with its channels last.
         channel_axis: The axis of the channels, or None if there is none. By default it is the last,
             if the image has four axes, or three of which the last is at most 4 long.
@@ -93,10 +94,11 @@ class Segmenter:
         classes, spacing = prompts.strokes.classes, self._picture.spacing
         if not prompts.boxes:
             evidence, find = self._evidence(prompts, prompts.strokes)
-            solve = self._view.solve if find == "all" else self._engine.solve
+            solve = self._view.solve if find == "all" else partial(self._solve, prompts)
             return Result(solve(evidence, method, exact, progress), classes, find, spacing)
         rest = self._beyond_boxes(prompts, method, exact)
-        solved, boxed = lay_boxes(rest, prompts, cut_by_colour(self._picture), method, progress)
+        cut = self._sam.cut if self._sam else cut_by_colour(self._picture)
+        solved, boxed = lay_boxes(rest, prompts, cut, method, progress)
         return Result(solved, classes, "marked", spacing, boxed)
 
     def preview(self, scribbles: ArrayLike, method: str | Method | None = None) -> Result:
@@ -108,11 +110,15 @@ class Segmenter:
 
     def _prepare(self) -> None:
         """Build the graph now, where a user would otherwise wait for it at the first stroke."""
-        self._engine  # noqa: B018
+        self._engine, self._sam  # noqa: B018
 
     @cached_property
     def _engine(self) -> Engine:
         return self._graph.engine(self._picture)
+
+    @cached_property
+    def _sam(self) -> SamSolver | None:
+        return SamSolver(self._picture) if self._picture.wants_sam else None
 
     @cached_property
     def _figures(self) -> Figures:
@@ -150,6 +156,18 @@ class Segmenter:
             raise InputError("finding all needs examples of the background too; mark some")
         return self._view.evidence(self._view.learn(self._view.samples(strokes)), strokes), find
 
+    def _solve(
+        self,
+        prompts: Prompts,
+        evidence: Evidence,
+        method: Method,
+        exact: bool,
+        progress: Progress | None = None,
+    ) -> ProbabilityMap:
+        if self._sam:
+            return self._sam.solve(prompts, evidence, self._engine, method, exact, progress)
+        return self._engine.solve(evidence, method, exact, progress)
+
     def _beyond_boxes(self, prompts: Prompts, method: Method, exact: bool) -> ProbabilityMap:
         """The picture without its boxed objects."""
         markers, classes = unboxed_markers(prompts), prompts.strokes.classes
@@ -159,7 +177,7 @@ class Segmenter:
             return ProbabilityMap.all_one(self._picture.shape, columns[0], len(classes))
         own = Markers(markers.where, np.searchsorted(columns, markers.columns), len(columns))
         evidence, _ = self._evidence(prompts, Evidence(classes[columns], own))
-        return self._engine.solve(evidence, method, exact).among(columns, len(classes))
+        return self._solve(prompts, evidence, method, exact).among(columns, len(classes))
 
 
 def segment(

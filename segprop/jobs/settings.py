@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from segprop.api.segmenter import Segmenter
-from segprop.features.backbone import COLOUR_ONLY, load_model
+from segprop.features.backbone import COLOUR_ONLY, SAM, load_model
+from segprop.features.sam import load_sam
 from segprop.files.photos import Photo
 from segprop.files.scribbles import Scribbles
 from segprop.jobs.models import ModelFile, numbered
@@ -33,6 +34,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         GraphChoice(self.graph, self.neighbours, self.position)
+        if self.features == SAM:
+            load_sam()
         if self.features != COLOUR_ONLY:
             load_model(self.features)  # so that a wrong name is said once, and not for every photo
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from segprop.arrays.resample import resample_window
 from segprop.errors import InputError
-from segprop.features.backbone import COLOUR_ONLY, describe
+from segprop.features.backbone import COLOUR_ONLY, SAM, describe
 from segprop.features.grid import Grid
 from segprop.features.learnt import check_learnt
 from segprop.features.transform import Features, FeatureTransform
@@ -30,7 +30,7 @@ class Picture:
         self.shape = self.pixels.shape[:-1]
         self.spacing = check_spacing(spacing, len(self.shape))
         self.grid = Grid.fit(self.shape, self.spacing)
-        self._choice = features
+        self._choice, self.wants_sam = features, isinstance(features, str) and features == SAM
 
     @cached_property
     def learnt(self) -> np.ndarray | None:

@@ -7,7 +7,8 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import segprop
-from segprop.features.backbone import COLOUR_ONLY, load_model
+from segprop.features.backbone import COLOUR_ONLY, SAM, SHORT_NAMES, load_model
+from segprop.features.sam import load_sam
 from segprop.jobs.settings import Settings
 
 LIBRARIES = ("numpy", "scipy", "pyamg", "scikit-image", "pillow", "pillow-heif", "tifffile", "imagecodecs")
@@ -37,9 +38,10 @@ def describe_code() -> str:
 def _describe_features(name: str) -> object:
     if name == COLOUR_ONLY:
         return None
-    if Path(name).is_dir():
+    if name not in SHORT_NAMES and Path(name).is_dir():
         return _digest_folder(Path(name)), _versions(NETWORK_LIBRARIES)
-    return getattr(load_model(name).config, "_commit_hash", None), _versions(NETWORK_LIBRARIES)
+    networks = [load_model(name), *([load_sam()] if name == SAM else [])]
+    return *(getattr(each.config, "_commit_hash", None) for each in networks), _versions(NETWORK_LIBRARIES)
 
 
 def _digest_folder(folder: Path) -> str:

@@ -1,0 +1,45 @@
+"""The networks' embeddings, kept on disk. SAM alone and segprop are given the same ones.
+
+They are made in bfloat16, which is over twice as quick on a CPU that has it, and kept in float16.
+"""
+
+import hashlib
+from contextlib import contextmanager
+from unittest.mock import patch
+
+import numpy as np
+from common import CACHE
+
+from segprop.features.backbone import describe
+from segprop.features.sam import embed, load_sam
+
+
+@contextmanager
+def kept_on_disk():
+    with (
+        patch("segprop.features.sam.embed", sam_embedding),
+        patch("segprop.segmentation.picture.describe", dinov2_features),
+    ):
+        yield
+
+
+def sam_embedding(rgb):
+    return [each.to(load_sam().device) for each in _kept("sam", rgb, embed)]
+
+
+def dinov2_features(image, _name):
+    import torch
+
+    return _kept("dinov2", image, lambda image: [torch.from_numpy(describe(image, "dinov2"))])[0].numpy()
+
+
+def _kept(network, image, work):
+    import torch
+
+    path = CACHE / network / hashlib.sha256(np.ascontiguousarray(image)).hexdigest()
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with torch.autocast("cpu", torch.bfloat16):
+            torch.save([each.half().cpu() for each in work(image)], path.with_suffix(".part"))
+        path.with_suffix(".part").rename(path)
+    return [each.float() for each in torch.load(path)]

@@ -1,0 +1,60 @@
+"""Load a network from a folder or the Hugging Face hub. One that is cached needs no connection."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from segprop.errors import InputError, needing_extra
+
+# The colour statistics that the networks were trained with.
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+FILES = "config.json", "model.safetensors"
+
+
+def load_network(source: str, family: str, loader: str, extra: str, remedy: str) -> Any:
+    """On a GPU, if there is one. `family` starts the model's type; `loader` is a transformers class."""
+    with needing_extra(extra):
+        import torch
+        import transformers
+
+    local = Path(source).is_dir() or _is_cached(source)
+    verbosity = transformers.logging.get_verbosity()
+    try:
+        transformers.logging.set_verbosity_error()  # SAM's file also holds parts for video, which it lists
+        transformers.logging.disable_progress_bar()
+        if not local:
+            print(f"Downloading {source}, once; it is kept for later runs", file=sys.stderr, flush=True)
+            if sys.stderr.isatty():
+                transformers.logging.enable_progress_bar()
+        config = transformers.AutoConfig.from_pretrained(
+            source, trust_remote_code=False, local_files_only=local
+        )
+        if not config.model_type.startswith(family):
+            raise ValueError(f"it is a {config.model_type} model")
+        network = getattr(transformers, loader).from_pretrained(
+            source, dtype=torch.float32, use_safetensors=True, local_files_only=local
+        )
+    except Exception as error:  # the hub's client and the decoders share no base class
+        cause = str(error).partition("\n")[0][:160]
+        raise InputError(f"{source} cannot be loaded ({cause}); {remedy}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+    gpus = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return network.to(next((name for name, found in gpus.items() if found), "cpu"))
+
+
+def as_input(picture: Image.Image, network: Any) -> Any:
+    """A batch of one RGB picture, where the network is."""
+    import torch
+
+    pixels = ((np.asarray(picture) / 255 - MEAN) / DEVIATION).astype(np.float32)
+    return torch.from_numpy(pixels).permute(2, 0, 1)[None].to(network.device)
+
+
+def _is_cached(source: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return all(isinstance(try_to_load_from_cache(source, name), str) for name in FILES)

@@ -1,0 +1,117 @@
+"""`features="sam"`. The network looks at one picture; the rules for its answers are tried on a stand-in."""
+
+import sys
+
+import numpy as np
+import pytest
+from scenes import shapes
+
+import segprop
+from segprop.evidence.strokes import from_strokes
+from segprop.features import hub
+from segprop.features.sam import CELLS, INSIDE, OUTSIDE, SIDE, SOURCE, Answer, Point, Question, load_sam
+from segprop.segmentation.sam.clicks import follow_clicks
+from segprop.segmentation.sam.votes import votes_on_strokes
+
+PHOTO, STROKES, TRUTH = shapes()
+LEFT, RIGHT, NOTHING = np.zeros((3, *CELLS), bool)
+LEFT[50:150, 20:100] = RIGHT[50:150, 150:230] = True
+
+
+@pytest.fixture(scope="module")
+def segmenter():
+    pytest.importorskip("torch")
+    pytest.importorskip("transformers")
+    return segprop.Segmenter(PHOTO, features="sam")
+
+
+def iou(found, true):
+    return (found & true).sum() / (found | true).sum()
+
+
+def test_strokes_are_kept_even_against_the_network(segmenter):
+    assert np.mean(segmenter.segment(STROKES).labels == TRUTH) > 0.99
+    strokes = STROKES.copy()
+    strokes[90:92, 110:130] = 2
+    result = segmenter.segment(strokes)
+    assert np.array_equal(result.labels[strokes > 0], strokes[strokes > 0])
+    assert np.allclose(result.probabilities.sum(axis=-1), 1, atol=1e-4)
+
+
+def test_a_box_and_a_click_beside_it(segmenter):
+    labels = segmenter.segment(boxes=[(96, 39, 144, 105, 3)], clicks=[(48, 48, 2)], background=1).labels
+    assert min(iou(labels == each, each == TRUTH) for each in (1, 2, 3)) > 0.95
+
+
+def test_a_box_holds_its_object_however_small(segmenter):
+    for x0, y0, x1, y1 in ((99, 42, 141, 70), (120, 60, 122, 61)):
+        found = segmenter.segment(boxes=[(x0, y0, x1, y1)]).labels == 1
+        assert found[y0:y1, x0:x1].sum() == found.sum() > 0
+
+
+def test_the_answers_are_those_of_transformers_own_model(segmenter):
+    import torch
+    from transformers import Sam2Model
+
+    sam = segmenter._sam._sam
+    ours = sam.ask(Question((Point(0.3, 0.4, INSIDE),)))
+    theirs = Sam2Model.from_pretrained(SOURCE, local_files_only=True).requires_grad_(False)(
+        image_embeddings=[each.cpu() for each in sam._embedding],
+        input_points=torch.tensor([[[[0.3, 0.4]]]]) * SIDE - 0.5,
+    )
+    assert np.allclose(ours.masks[1:], theirs.pred_masks[0, 0].numpy(), atol=0.05)
+    assert np.allclose(ours.qualities[1:], theirs.iou_scores[0, 0].numpy(), atol=0.01)
+
+
+def test_a_stack_is_refused(segmenter):
+    with pytest.raises(segprop.InputError, match="SAM sees flat pictures"):
+        segprop.Segmenter(np.zeros((8, 9, 10)), features="sam")
+
+
+@pytest.mark.parametrize("cached", [True, False])
+def test_only_a_first_run_goes_online_and_it_says_so(cached, monkeypatch, capsys):
+    transformers, offline = pytest.importorskip("transformers"), []
+
+    def fail(source, local_files_only, **_):
+        offline.append(local_files_only)
+        raise OSError("no way")
+
+    monkeypatch.setattr(hub, "_is_cached", lambda source: cached)
+    monkeypatch.setattr(transformers.AutoConfig, "from_pretrained", fail)
+    with pytest.raises(segprop.InputError, match="no way"):
+        load_sam.__wrapped__()
+    assert offline == [cached]
+    assert ("Downloading" in capsys.readouterr().err) != cached
+
+
+def test_a_missing_extra_is_named(run, dataset, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setattr("segprop.jobs.settings.load_sam", load_sam.__wrapped__)
+    assert run("segment", "set/images/a.png", "--click", "48,48,1", "--features", "sam").refused("[sam]")
+
+
+class StandIn:
+    """It answers with the masks that a function makes of the first point."""
+
+    def __init__(self, masks_for):
+        self.masks_for = masks_for
+
+    def ask(self, question):
+        masks = np.array(self.masks_for(question.points[0]))
+        return Answer(np.where(masks, 9, -9).astype(np.float32), np.full(4, 0.9))
+
+
+def test_a_click_that_sam_ignores_is_asked_for_alone():
+    left, right = Point(0.2, 0.4, INSIDE), Point(0.7, 0.4, INSIDE)
+    one_thing = StandIn(lambda point: [LEFT if point.x < 0.5 else RIGHT] * 4)
+    assert np.array_equal(follow_clicks(one_thing, [left, right]) > 0, LEFT | RIGHT)
+    too_much = StandIn(lambda point: [LEFT | RIGHT if point.x < 0.5 else RIGHT] * 4)
+    assert np.array_equal(follow_clicks(too_much, [left, right._replace(role=OUTSIDE)]) > 0, LEFT)
+
+
+def test_a_mask_that_covers_another_class_s_stroke_is_outvoted():
+    strokes = np.zeros(CELLS, np.uint8)
+    strokes[100, 40:80], strokes[100, 170:210] = 1, 2
+    sam = StandIn(lambda point: [LEFT | RIGHT] * 3 + [LEFT] if point.x < 0.5 else [NOTHING] * 4)
+    votes = votes_on_strokes(sam, from_strokes(strokes).markers, CELLS, np.full((*CELLS, 2), 0.5))[..., 0]
+    assert votes[LEFT].min() > 0 > votes[RIGHT].max()
