@@ -43,8 +43,12 @@ def test_only_the_boxed_ones_of_many_alike():
 
 def test_boxes_with_ids_strokes_and_a_background():
     photo, strokes, truth = shapes()
-    assert np.mean(segprop.segment(photo, strokes * (strokes != 2), boxes=[(*DISC, 2)]).labels == truth) > 0.995
-    assert np.mean(segprop.segment(photo, boxes=[(*DISC, 2), (*BLOCK, 3)], background=1).labels == truth) > 0.995
+    assert (
+        np.mean(segprop.segment(photo, strokes * (strokes != 2), boxes=[(*DISC, 2)]).labels == truth) > 0.995
+    )
+    assert (
+        np.mean(segprop.segment(photo, boxes=[(*DISC, 2), (*BLOCK, 3)], background=1).labels == truth) > 0.995
+    )
     mixed = segprop.segment(photo, boxes=[(*DISC, 2)], clicks=[(120, 70, 3)], background=1)
     assert np.mean(mixed.labels == truth) > 0.99
     assert segprop.segment(photo, boxes=[(*DISC, 1), (*BLOCK, 2)]).labels[0, 0] == 3
@@ -76,7 +80,9 @@ def test_flat_and_thin_pictures_and_boxes_of_any_size(shape):
 
 def test_a_box_on_a_large_photo():
     photo, _, truth = shapes(1500, 2000)
-    assert iou(segprop.segment(photo, boxes=[box_around(truth == 2)]).labels, np.where(truth == 2, 1, 2)) > 0.995
+    assert (
+        iou(segprop.segment(photo, boxes=[box_around(truth == 2)]).labels, np.where(truth == 2, 1, 2)) > 0.995
+    )
 
 
 @pytest.mark.parametrize(
@@ -104,3 +110,11 @@ def test_tight_boxes_on_held_out_photos(data):
         labels = segprop.segment(photo, boxes=[box_around(truth == 1)]).labels
         scores.append(iou(labels[truth > 0], truth[truth > 0]))
     assert np.mean(scores) > 0.84
+
+
+def test_a_box_is_never_empty():
+    assert (
+        segprop.segment(np.random.default_rng(0).normal(size=(90, 120)), boxes=[(30, 20, 90, 70)])
+        .objects(1)
+        .any()
+    )

@@ -14,9 +14,13 @@ from segprop.solver.multigrid import factorise
 
 LEAKS = 0.1, 0.002  # for spreading a value a short and a long way along the graph
 LOOK_WIDTH = 2  # in visible differences
+LEARNT_GAIN = 4
+MIDDLE = 0.25  # of the box: how far its middle reaches
+LIKELY = 2  # a logarithm of odds
 NEARBY = 0.15  # of the picture
 FLOOR = 1e-4
 STEP_COST = 0.02  # of crossing a border that is no edge at all
+FEW_STEPS = 5
 FARTHEST = 20  # in the costs of crossing borders
 CLOSE = 0.02  # of the picture
 SIDE_STRIP = 0.15  # of the box
@@ -52,7 +56,7 @@ class Surroundings:
             (costs, tuple(self.superpixels.borders.ends)), shape=graph.weights.shape
         )
 
-        looks = model.looks if cues.learnt is None else np.hstack([model.looks, LOOK_WIDTH * 2 * cues.learnt])
+        looks = model.looks if cues.learnt is None else np.hstack([model.looks, LEARNT_GAIN * cues.learnt])
         kernel = 1 / (1 + _squared_distances(looks / LOOK_WIDTH))
         self._alike = kernel * kernel * kernel
         np.fill_diagonal(self._alike, 0)  # or each would vouch for itself
@@ -66,12 +70,15 @@ class Surroundings:
         shares = (members / (members.sum() + FLOOR)).astype(np.float32)
         return [np.log(kernel @ shares + FLOOR / 10) / SURE for kernel in (self._alike, self._alike_nearby)]
 
-    def barrier(self, sources: np.ndarray) -> np.ndarray:
+    def cost(self, sources: np.ndarray) -> np.ndarray:
         """How many edges lie on the easiest way to one of these."""
         if not sources.any():
-            return np.full(len(sources), np.log(FARTHEST))
+            return np.full(len(sources), float(FARTHEST))
         costs = dijkstra(self._costs, directed=False, indices=np.flatnonzero(sources), min_only=True)
-        return np.log(np.minimum(costs, FARTHEST) + 5 * STEP_COST)
+        return np.minimum(costs, FARTHEST)
+
+    def barrier(self, sources: np.ndarray) -> np.ndarray:
+        return np.log(self.cost(sources) + FEW_STEPS * STEP_COST)
 
     def distance(self, sources: np.ndarray) -> np.ndarray:
         return np.log(cdist(self.positions, self.positions[sources]).min(axis=1, initial=1) + CLOSE)
@@ -107,7 +114,7 @@ class Clues:
 
     def _of_outside(self, in_box: np.ndarray) -> list[np.ndarray]:
         around, hints = self._around, self._hints
-        middle = hints.inside * self._sizes * np.exp(-np.square(4 * (in_box - 0.5)).sum(axis=1))
+        middle = hints.inside * self._sizes * np.exp(-np.square((in_box - 0.5) / MIDDLE).sum(axis=1))
         clues = around.likeness(middle)
         for group in (hints.ground, around.frame > 0):
             clues += [around.barrier(group), *around.likeness(group), *_logs(around.spread(group))]
@@ -133,7 +140,7 @@ class Clues:
             *around.spread(figure),
         ]
         clues += around.likeness(figure * self._sizes) + around.likeness(rest * self._sizes)
-        return [*clues, around.barrier(odds > 2), around.barrier(odds < -2)]
+        return [*clues, around.barrier(odds > LIKELY), around.barrier(odds < -LIKELY)]
 
     def _wanted_at_sides(self, figure: np.ndarray) -> np.ndarray:
         """A figure reaches each side of its box. Where the guess does not, this is high for the likeliest."""

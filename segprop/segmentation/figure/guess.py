@@ -1,6 +1,7 @@
 """From clues to a guess, in a few rounds that each see the last. `scripts/fit_figure.py` fits them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from segprop.segmentation.figure.clues import SURE, Clues, Hints, Surroundings
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 ROUNDS = 3
+GENEROSITY = 0.6  # a missed part costs more overlap than an extra one
+MARKER_SAY, MARKER_REACH = 9, 0.3  # in odds, and in the costs of crossing borders
 
 
 class Round(NamedTuple):
@@ -41,6 +44,20 @@ def guess_figure(around: Surroundings, hints: Hints, rounds: Sequence[Round]) ->
         odds = settled(network(clues(odds)), hints)
     assert odds is not None
     return odds
+
+
+def guess_in_box(around: Surroundings, hints: Hints) -> np.ndarray:
+    """Markers can sway the network far from where they lie. So half the say goes to its guess without
+    them, corrected only as far as no edge is in the way."""
+    odds = guess_figure(around, hints, rounds_for("box"))
+    if (hints.positive | hints.negative).any():
+        nowhere = np.zeros_like(hints.positive)
+        unmarked = guess_figure(around, replace(hints, positive=nowhere, negative=nowhere), rounds_for("box"))
+        towards, away = (
+            np.exp(-around.cost(each) / MARKER_REACH) for each in (hints.positive, hints.negative)
+        )
+        odds = (odds + unmarked.clip(-SURE, SURE) + MARKER_SAY * (towards - away)) / 2
+    return settled(odds + GENEROSITY, hints)
 
 
 def settled(odds: np.ndarray, hints: Hints) -> np.ndarray:

@@ -11,7 +11,7 @@ from segprop.evidence.markers import Markers
 from segprop.features.transform import Features
 from segprop.methods.base import Method
 from segprop.segmentation.figure.clues import Hints, Surroundings
-from segprop.segmentation.figure.guess import guess_figure, rounds_for, settled
+from segprop.segmentation.figure.guess import guess_figure, guess_in_box, rounds_for, settled
 from segprop.segmentation.probabilities import ProbabilityMap
 from segprop.segmentation.superpixels import SuperpixelEngine
 
@@ -62,7 +62,7 @@ class Figures:
     ) -> ProbabilityMap:
         """The columns are the figure and the ground, as are those of `markers`."""
         hints = self.hints(markers, 0, box, others)
-        odds = self._not_empty(guess_figure(self.surroundings, hints, rounds_for("box")), hints)
+        odds = self._not_empty(guess_in_box(self.surroundings, hints), hints)
         scores = np.c_[odds, np.zeros_like(odds)].astype(np.float32)[self._superpixels.index]
         allowed = np.ones(scores.shape, bool)
         allowed[..., 0] = False
