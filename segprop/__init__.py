@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from segprop.learning.loading import load_model
     from segprop.learning.model import Model
     from segprop.segmentation.result import Result
+    from segprop.tracking.track import track
 
 __version__ = "0.2.0"
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "learn",
     "load_model",
     "segment",
+    "track",
 ]
 
 # Imported on first use, so that `segprop --help` loads no numerical library.
@@ -32,6 +34,7 @@ _HOMES = {
     "learn": "learning.learn",
     "load_model": "learning.loading",
     "segment": "api.segmenter",
+    "track": "tracking.track",
 }
 
 

@@ -20,10 +20,11 @@ ALLOWED = {name: set() for name in BASE | OUTPUT | {"features", "evidence", "gra
     "segmentation": ENGINE,
     "learning": ENGINE | {"files"},
     "api": LIBRARY,
-    "jobs": LIBRARY,
+    "tracking": LIBRARY,
+    "jobs": LIBRARY | {"tracking"},
     "evaluation": LIBRARY | {"jobs"},
     "paint": LIBRARY | {"jobs"},
-    "commands": LIBRARY | {"jobs", "evaluation", "paint"},
+    "commands": LIBRARY | {"tracking", "jobs", "evaluation", "paint"},
 }
 PARTS = {path.stem for path in PACKAGE.iterdir() if path.name[0] not in "_." and path.suffix in ("", ".py")}
 

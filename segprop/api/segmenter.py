@@ -90,7 +90,12 @@ class Segmenter:
             progress: Called with (done, total) as boxes, or the tiles of a large image, finish.
         """
         check_exact(self._picture.shape, exact)
-        method, prompts = self._choose(method), self._read(scribbles, boxes, clicks, background)
+        prompts = self._read(scribbles, boxes, clicks, background)
+        return self._answer(prompts, self._choose(method), exact, progress)
+
+    def _answer(
+        self, prompts: Prompts, method: Method, exact: bool = False, progress: Progress | None = None
+    ) -> Result:
         classes, spacing = prompts.strokes.classes, self._picture.spacing
         if not prompts.boxes:
             evidence, find = self._evidence(prompts, prompts.strokes)

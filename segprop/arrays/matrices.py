@@ -1,4 +1,4 @@
-"""Sparse matrices of a known pattern, built without sorting."""
+"""Quick ways to some common matrices."""
 
 import numpy as np
 from scipy import sparse
@@ -18,3 +18,13 @@ def by_rows(values: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_a
 def row_sums(block: np.ndarray) -> np.ndarray:
     # Several times faster than sum(axis=1) on a few columns.
     return np.einsum("ij->i", block)
+
+
+def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Between all pairs of rows, in single precision."""
+    middle = second.mean(axis=0)
+    first, second = (first - middle).astype(np.float32), (second - middle).astype(np.float32)
+    squares = first @ (-2 * second.T)
+    squares += np.square(first).sum(axis=1)[:, None]
+    squares += np.square(second).sum(axis=1)
+    return np.maximum(squares, 0, out=squares)

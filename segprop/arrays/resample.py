@@ -1,5 +1,7 @@
 """Carry values from one lattice to another that covers the same picture. Channels are last."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import sparse
 
@@ -32,6 +34,7 @@ def resample_nearest(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return values
 
 
+@lru_cache(maxsize=64)  # the frames of a video ask for the same few again and again
 def interpolation(pixels: int, cells: int) -> sparse.csr_array:
     """A row per pixel, which mixes the two cells around it."""
     centres = ((np.arange(pixels) + 0.5) * cells / pixels - 0.5).clip(0, cells - 1)

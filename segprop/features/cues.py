@@ -45,10 +45,10 @@ class Cues:
     """Learnt features, a row per superpixel."""
 
 
-def measure_cues(colours: np.ndarray, scale: np.ndarray) -> Cues:
+def measure_cues(colours: np.ndarray, scale: np.ndarray, detail: float = 1) -> Cues:
     """`colours` has its channels first, as a FeatureTransform gives them."""
     slopes = Slopes.of(colours, scale)
-    superpixels = find_superpixels(emphasise_chroma(colours), slopes.gradient, scale)
+    superpixels = find_superpixels(emphasise_chroma(colours), slopes.gradient, scale, detail)
     borders, means = superpixels.borders, superpixels.means(colours)
     faces = scale / scale.prod()  # the area of a pixel's face across each axis
     lengths = np.bincount(borders.border, faces[borders.axis])

@@ -26,12 +26,12 @@ class Grid:
         return cls(shape, (1,) * len(shape), spacing)
 
     @classmethod
-    def fit(cls, shape: tuple[int, ...], spacing: tuple[float, ...]) -> "Grid":
+    def fit(cls, shape: tuple[int, ...], spacing: tuple[float, ...], most: int | None = None) -> "Grid":
         """The finest grid of near-cubic blocks that has few enough of them."""
         side = min(spacing)
         while True:
             grid = cls(shape, tuple(max(1, round(side / step)) for step in spacing), spacing)
-            if math.prod(grid.shape) <= WORKING_PIXELS:
+            if math.prod(grid.shape) <= (most or WORKING_PIXELS):
                 return grid
             side *= GROWTH
 

@@ -18,10 +18,13 @@ MOST_PER_ROUND = 0.45  # of the groups
 GOLDEN = 0.618034
 
 
-def find_superpixels(colours: np.ndarray, gradient: np.ndarray, scale: np.ndarray) -> Superpixels:
+def find_superpixels(
+    colours: np.ndarray, gradient: np.ndarray, scale: np.ndarray, detail: float = 1
+) -> Superpixels:
+    """`detail` scales their number."""
     height = gradient / (gradient.mean() + FLAT) + DENT_DEPTH * _dents(gradient.shape, BASIN * scale)
     basins = Superpixels(_basins(height))
-    return Superpixels(_merge(basins, colours, COUNT[gradient.ndim])[basins.index])
+    return Superpixels(_merge(basins, colours, round(detail * COUNT[gradient.ndim]))[basins.index])
 
 
 def _dents(shape: tuple[int, ...], sides: np.ndarray) -> np.ndarray:

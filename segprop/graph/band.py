@@ -18,7 +18,7 @@ NEAREST = 4
 # The colour steps, in usual steps, that quarter an edge to a neighbour and to a representative.
 EDGE = 3.0
 LIKENESS = 1.5
-SAMPLE = 20_000
+SAMPLE = 5000
 SMALLEST_STEP = 1  # added to the usual one, so that a flat picture has a unit too
 ROW_BITS = 31  # enough to number 3×3×3 cells
 OUTSIDE, SETTLED = -2, -1

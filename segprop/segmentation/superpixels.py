@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from segprop.evidence import Evidence
+from segprop.evidence.markers import Markers
 from segprop.features.channels import emphasise_chroma
 from segprop.features.cues import Cues, measure_cues
 from segprop.features.learnt import with_learnt
@@ -23,9 +24,13 @@ FULL_REACH = 0.5  # the same at full resolution, in blocks
 
 class SuperpixelEngine:
     def __init__(
-        self, features: Features, neighbours: int | None = None, position: float | None = None
+        self,
+        features: Features,
+        neighbours: int | None = None,
+        position: float | None = None,
+        cues: Cues | None = None,
     ) -> None:
-        cues = cues_of(features)
+        cues = cues or cues_of(features)
         self._grid = features.grid
         self.model = SuperpixelModel(cues, _weights(features, neighbours, position))
         colours = emphasise_chroma(features.colours)
@@ -34,19 +39,30 @@ class SuperpixelEngine:
     def solve(
         self, evidence: Evidence, method: Method, exact: bool = False, progress: Progress | None = None
     ) -> ProbabilityMap:
-        blocks = evidence.in_blocks(self._grid.factors)
-        solved = refine(self.model.solve(blocks, method), self._working, blocks.markers, method, exact)
+        coarse = self.model.solve(evidence.in_blocks(self._grid.factors), method)
+        return self.refine(coarse, evidence.markers, method, exact, progress)
+
+    def refine(
+        self,
+        coarse: ProbabilityMap,
+        markers: Markers,
+        method: Method,
+        exact: bool = False,
+        progress: Progress | None = None,
+    ) -> ProbabilityMap:
+        """From superpixels to pixels."""
+        solved = refine(coarse, self._working, markers.in_blocks(self._grid.factors), method, exact)
         if self._grid.is_full:
             return solved
-        return refine(solved, self._full, evidence.markers, method, exact, progress)
+        return refine(solved, self._full, markers, method, exact, progress)
 
     def preview(self, evidence: Evidence, method: Method) -> EnlargedMap:
         solved = self.model.solve(evidence.in_blocks(self._grid.factors), method)
         return EnlargedMap(solved, self._grid, evidence.markers)
 
 
-def cues_of(features: Features) -> Cues:
-    cues = measure_cues(features.colours, features.grid.scale)
+def cues_of(features: Features, detail: float = 1) -> Cues:
+    cues = measure_cues(features.colours, features.grid.scale, detail)
     return cues if features.learnt is None else with_learnt(cues, features.learnt)
 
 

@@ -1,6 +1,7 @@
 """How much each cue counts among superpixels. `scripts/fit_weights.py` fits these and prints them."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,8 @@ class Look:
     hue: float
     texture: float
     near_texture: float
+    motion: ClassVar[float] = 0.7
+    """In a video. The tuning photos cannot fit it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from segprop.arrays.matrices import diagonal
+from segprop.arrays.matrices import diagonal, squared_distances
+from segprop.segmentation.barriers import STEP_COST, Barriers
 from segprop.segmentation.coarse import SuperpixelModel
 from segprop.solver.multigrid import factorise
 
@@ -19,9 +18,7 @@ MIDDLE = 0.25  # of the box: how far its middle reaches
 LIKELY = 2  # a logarithm of odds
 NEARBY = 0.15  # of the picture
 FLOOR = 1e-4
-STEP_COST = 0.02  # of crossing a border that is no edge at all
 FEW_STEPS = 5
-FARTHEST = 20  # in the costs of crossing borders
 CLOSE = 0.02  # of the picture
 SIDE_STRIP = 0.15  # of the box
 SURE = 6  # a logarithm of odds
@@ -51,16 +48,13 @@ class Surroundings:
         self._spreaders = [
             (leak, factorise(diagonal(graph.degrees + leak) - graph.weights)) for leak in LEAKS
         ]
-        costs = STEP_COST - np.log(np.maximum(model.crossing, FLOOR)) / SURE
-        self._costs = sparse.csr_array(
-            (costs, tuple(self.superpixels.borders.ends)), shape=graph.weights.shape
-        )
+        self.cost = Barriers(model)
 
         looks = model.looks if cues.learnt is None else np.hstack([model.looks, LEARNT_GAIN * cues.learnt])
-        kernel = 1 / (1 + _squared_distances(looks / LOOK_WIDTH))
+        kernel = 1 / (1 + squared_distances(*[looks / LOOK_WIDTH] * 2))
         self._alike = kernel * kernel * kernel
         np.fill_diagonal(self._alike, 0)  # or each would vouch for itself
-        self._alike_nearby = self._alike / (1 + _squared_distances(self.positions / NEARBY)) ** 2
+        self._alike_nearby = self._alike / (1 + squared_distances(*[self.positions / NEARBY] * 2)) ** 2
 
     def spread(self, values: np.ndarray) -> list[np.ndarray]:
         return [leak * inverse.solve(values.astype(float)) for leak, inverse in self._spreaders]
@@ -69,13 +63,6 @@ class Surroundings:
         """To a weighted group, anywhere and nearby."""
         shares = (members / (members.sum() + FLOOR)).astype(np.float32)
         return [np.log(kernel @ shares + FLOOR / 10) / SURE for kernel in (self._alike, self._alike_nearby)]
-
-    def cost(self, sources: np.ndarray) -> np.ndarray:
-        """How many edges lie on the easiest way to one of these."""
-        if not sources.any():
-            return np.full(len(sources), float(FARTHEST))
-        costs = dijkstra(self._costs, directed=False, indices=np.flatnonzero(sources), min_only=True)
-        return np.minimum(costs, FARTHEST)
 
     def barrier(self, sources: np.ndarray) -> np.ndarray:
         return np.log(self.cost(sources) + FEW_STEPS * STEP_COST)
@@ -149,12 +136,6 @@ class Clues:
             best = figure[strip].max(initial=FLOOR)
             wanted[strip] = np.maximum(wanted[strip], figure[strip] / best - figure[strip])
         return wanted
-
-
-def _squared_distances(points: np.ndarray) -> np.ndarray:
-    points = (points - points.mean(axis=0)).astype(np.float32)
-    squares = np.square(points).sum(axis=1)
-    return np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0)
 
 
 def _logs(spreads: list[np.ndarray]) -> list[np.ndarray]:

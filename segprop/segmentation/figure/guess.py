@@ -13,7 +13,6 @@ from segprop.segmentation.figure.clues import SURE, Clues, Hints, Surroundings
 WEIGHTS = Path(__file__).with_name("weights.npz")
 ROUNDS = 3
 GENEROSITY = 0.6  # a missed part costs more overlap than an extra one
-MARKER_SAY, MARKER_REACH = 9, 0.3  # in odds, and in the costs of crossing borders
 
 
 class Round(NamedTuple):
@@ -53,10 +52,8 @@ def guess_in_box(around: Surroundings, hints: Hints) -> np.ndarray:
     if (hints.positive | hints.negative).any():
         nowhere = np.zeros_like(hints.positive)
         unmarked = guess_figure(around, replace(hints, positive=nowhere, negative=nowhere), rounds_for("box"))
-        towards, away = (
-            np.exp(-around.cost(each) / MARKER_REACH) for each in (hints.positive, hints.negative)
-        )
-        odds = (odds + unmarked.clip(-SURE, SURE) + MARKER_SAY * (towards - away)) / 2
+        towards, away = around.cost.say(hints.positive), around.cost.say(hints.negative)
+        odds = (odds + unmarked.clip(-SURE, SURE) + towards - away) / 2
     return settled(odds + GENEROSITY, hints)
 
 

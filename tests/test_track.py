@@ -1,0 +1,134 @@
+"""Following labels through made-up clips whose truth is known."""
+
+import numpy as np
+import pytest
+from scenes import iou, load
+from scipy import ndimage
+
+import segprop
+from segprop.features.motion import find_flow
+from segprop.tracking.tracker import Marks, Tracker
+
+SHAPE = 90, 160
+Y, X = np.indices(SHAPE)
+GROUND = 110 + 150 * ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(*SHAPE, 3)), (3, 3, 0))
+RED, BLUE = (210, 60, 50), (50, 70, 200)
+
+
+def clip(*balls, bar=np.s_[:0]):
+    """Each ball is (id, colour, row, its column in each frame). They pass behind the bar."""
+    frames, truths = [], []
+    for step in range(len(balls[0][3])):
+        frame, truth = GROUND.copy(), np.full(SHAPE, 2)
+        for class_id, colour, row, columns in balls:
+            ball = np.hypot(Y - row, X - columns[step]) < 13
+            frame[ball], truth[ball] = colour, class_id
+        frame[:, bar], truth[:, bar] = 30, 2
+        frames.append(frame + np.random.default_rng(step).normal(0, 3, frame.shape))
+        truths.append(truth)
+    return np.array(frames), np.array(truths)
+
+
+def strokes_on(truth):
+    cores = ndimage.minimum_filter(truth, 7) == ndimage.maximum_filter(truth, 7)
+    return np.where(cores & np.where(truth == 2, Y % 40 == 4, Y % 10 == 5), truth, 0)
+
+
+def masks(*arguments, **options):
+    return np.array([result.labels for result in segprop.track(*arguments, **options)])
+
+
+def test_flow_finds_a_known_shift():
+    own, other = (
+        np.moveaxis(each, -1, 0).astype(np.float32) for each in (GROUND, np.roll(GROUND, (4, -10), (0, 1)))
+    )
+    np.testing.assert_allclose(np.median(find_flow(own, other), axis=(1, 2)), [4, -10], atol=0.6)
+
+
+@pytest.mark.parametrize("marked", [0, 4, 7])
+def test_labels_flow_both_ways_for_several_classes(marked):
+    frames, truths = clip((1, RED, 25, range(20, 100, 10)), (5, BLUE, 65, range(130, 50, -10)))
+    found = masks(frames, {marked: strokes_on(truths[marked])})
+    assert min(iou(*pair, label) for pair in zip(found, truths, strict=True) for label in (1, 5)) > 0.9
+
+
+def test_a_hidden_ball_is_found_again_and_let_go_when_it_leaves():
+    frames, truths = clip((1, RED, 45, range(20, 200, 8)), bar=np.s_[55:105])
+    found = masks(iter(frames), {0: strokes_on(truths[0])})
+    gone = ~(truths == 1).any(axis=(1, 2))
+    assert gone[8] and gone[-1] and (found[gone] == 1).sum() < 20
+    assert iou(found[13:17], truths[13:17]) > 0.9
+
+
+def test_a_twin_is_told_from_the_marked_ball():
+    frames, truths = clip((1, RED, 25, range(20, 100, 8)), (2, RED, 65, range(130, 50, -8)))
+    strokes = strokes_on(truths[0])
+    strokes[65, 123:137] = 2
+    assert iou(masks(frames, {0: strokes}), truths) > 0.9
+
+
+def test_a_stroke_on_a_frame_that_went_wrong_mends_its_neighbours():
+    frames, truths = clip((1, RED, 25, range(20, 100, 8)), (1, BLUE, 65, range(190, 70, -12)))
+    first = {0: strokes_on(truths[0])}
+    assert iou(masks(frames, first)[6:], truths[6:]) < 0.7
+    dab = np.zeros(SHAPE, int)
+    dab[65, 88:100] = 1
+    mended = masks(frames, first | {8: dab})
+    assert min(iou(mended[step], truths[step]) for step in (6, 7, 8, 9)) > 0.9
+
+
+@pytest.mark.parametrize("prompt", [{"boxes": {2: [(27, 32, 53, 58)]}}, {"clicks": {2: [(40, 45, 1)]}}])
+def test_boxes_and_clicks(prompt):
+    frames, truths = clip((1, RED, 45, range(20, 80, 10)))
+    assert iou(masks(frames, **prompt), truths) > 0.9
+
+
+def test_a_checkpoint_gives_the_same_masks_from_any_frame():
+    frames, truths = clip((1, RED, 45, range(20, 100, 10)))
+    marks = {step: Marks(strokes_on(truths[step])) for step in (2, 5)}
+    whole = list(Tracker(frames, marks).follow())
+    for done in (0, 3, 6):
+        rest = list(Tracker(frames, marks).follow(whole[done].checkpoint()))
+        assert [each.index for each in rest] == list(range(done + 1, 8))
+        assert all(
+            np.array_equal(each.result().probabilities, whole[each.index].result().probabilities)
+            for each in rest
+        )
+
+
+def test_stacks_over_time():
+    z, y, x = np.indices((16, 40, 60))
+    truths = np.array(
+        [np.where((z - 8) ** 2 + (y - 20) ** 2 + (x - at) ** 2 < 40, 1, 2) for at in range(12, 40, 6)]
+    )
+    strokes = np.zeros_like(truths[0])
+    strokes[8, 20, 9:15], strokes[8, 4, 5:55] = 1, 2
+    frames = (truths == 1) + np.random.default_rng(0).normal(0, 0.05, truths.shape)
+    assert iou(masks(frames, {0: strokes}), truths) > 0.85
+
+
+def test_one_frame_and_flat_frames():
+    strokes = np.array([[1, 0, 0, 2]])
+    for count in (1, 3):
+        assert masks(np.zeros((count, 1, 4)), {0: strokes})[0, 0, [0, 3]].tolist() == [1, 2]
+
+
+def test_what_cannot_be_tracked_is_refused():
+    frames, truths = clip((1, RED, 45, range(20, 50, 10)))
+    strokes = strokes_on(truths[0])
+    for arguments, cause in (
+        ((frames, {3: strokes}), "frame 3"),
+        ((frames, strokes), "by the number"),
+        ((frames, {0: strokes == 1}), "two classes"),
+        (([*frames, frames[0][1:]], {0: strokes}), "frame 3.*one size"),
+    ):
+        with pytest.raises(segprop.InputError, match=cause):
+            masks(*arguments)
+
+
+def test_a_real_clip(data):
+    frames, strokes, truths = (
+        [load(path) for path in sorted((data / "series/clips/dog" / kind).iterdir())[:10]]
+        for kind in ("images", "scribbles", "truth")
+    )
+    assert iou(masks(frames, {0: strokes[0]}), np.array(truths)) > 0.78
