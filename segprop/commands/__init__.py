@@ -16,11 +16,12 @@ from segprop.commands.paint import paint
 from segprop.commands.score import score
 from segprop.commands.scribble import scribble
 from segprop.commands.segment import segment
+from segprop.commands.track import track
 from segprop.errors import InputError, MissingExtraError, one_line
 
 
 @click.group(
-    commands=[segment, paint, learn, batch, evaluate, score, scribble, fetch],
+    commands=[segment, paint, learn, batch, track, evaluate, score, scribble, fetch],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="segprop")

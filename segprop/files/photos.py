@@ -42,10 +42,16 @@ class Photo:
 
 def read_photo(path: Path, axes: str | None = None, spacing: tuple[float, ...] | None = None) -> Photo:
     axes = axes and axes.upper()
-    raster = read_raster(path, axes if axes in KNOWN_AXES else None)
+    if axes and "T" in axes:
+        raise InputError(f"{path}: --axes {axes} makes it a time series; give that one file to segprop track")
+    raster = read_raster(path, axes if axes in KNOWN_AXES else None, still=True)
     with blaming(path):
-        pixels = _channels_last(_without_missing(flatten(raster), raster), raster, axes)
-        check_values(pixels)
+        return as_photo(raster, axes, spacing)
+
+
+def as_photo(raster: Raster, axes: str | None, spacing: tuple[float, ...] | None) -> Photo:
+    pixels = _channels_last(_without_missing(flatten(raster), raster), raster, axes)
+    check_values(pixels)
     ndim = pixels.ndim - 1
     calibration = _calibration(raster.calibration, spacing, ndim)
     if calibration and ndim == 3 and not spacing:

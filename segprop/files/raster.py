@@ -34,29 +34,32 @@ RARE_SUFFIXES = (
     *(".pjpeg", ".pnm", ".psb", ".psd", ".qoi", ".sgi", ".stk", ".svg", ".svs", ".tf8", ".tga", ".vsi"),
     *(".xcf", *CAMERA_RAW_SUFFIXES),
 )
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp")
 KNOWN_AXES = ("YX", "YXC", "CYX", "ZYX", "ZYXC", "ZCYX", "CZYX")
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
 
-def read_raster(path: Path, axes: str | None = None) -> Raster:
-    """`axes` overrules the file, if it has a letter for each axis as stored."""
+def read_raster(path: Path, axes: str | None = None, still: bool = False) -> Raster:
+    """`axes` overrules the file, if it has a letter for each stored axis. `still` refuses a time series."""
     with decoding(path):
         if path.suffix.lower() in CAMERA_RAW_SUFFIXES:
             raise InputError("it is a camera's raw file; export it as TIFF or JPEG")
-        if _is_tiff(path):
+        if path.suffix.lower() in VIDEO_SUFFIXES:
+            raise InputError("it is a video; use segprop track")
+        if is_tiff(path):
             from segprop.files.tiff import read_tiff  # tifffile is slow to import
 
-            return read_tiff(path, axes)
+            return read_tiff(path, axes, still)
         is_array = path.suffix.lower() == ".npy"
         raster = _read_array(path) if is_array else with_picture(path, partial(_decode, path))
         return replace(raster, axes=axes) if axes and len(axes) == len(raster.axes) else raster
 
 
 @contextmanager
-def decoding(path: Path) -> Iterator[None]:
-    """Name the file in whatever its decoder raises."""
-    with blaming(path), warnings.catch_warnings(action="ignore"):
+def decoding(path: Path, part: str | None = None) -> Iterator[None]:
+    """Name the file, or this part of it, in whatever its decoder raises."""
+    with blaming(part or path), warnings.catch_warnings(action="ignore"):
         if path.is_dir():
             raise InputError("it is a folder; name one file, or use segprop batch")
         if not path.is_file():
@@ -73,7 +76,7 @@ def decoding(path: Path) -> Iterator[None]:
             raise InputError(f"it cannot be read ({error}); copy or export the file again") from error
 
 
-def _is_tiff(path: Path) -> bool:
+def is_tiff(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(4) in TIFF_SIGNATURES
 

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -25,29 +25,77 @@ LOSSLESS_JPEG_FRAME = b"\xff\xc3"
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # its errors reach the user as ours
 
 
-def read_tiff(path: Path, axes: str | None = None) -> Raster:
-    """`axes` overrules the file: three slices are often saved as if they were red, green and blue."""
+@dataclass(frozen=True)
+class Layout:
+    """How a file's pixels are arranged. It reads none of them."""
+
+    parts: list[Any]
+    """One series of pages, or several series or pages to be stacked."""
+
+    @classmethod
+    def of(cls, tiff: tifffile.TiffFile, axes: str | None) -> "Layout":
+        return cls(_parts(tiff, axes))
+
+    @property
+    def stacked(self) -> bool:
+        return len(self.parts) > 1
+
+    @property
+    def axes(self) -> str:
+        """In tifffile's letters."""
+        return "?" * self.stacked + self.parts[0].axes
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.parts),) * self.stacked + self.parts[0].shape
+
+    @property
+    def page(self) -> tifffile.TiffPage:
+        return self.parts[0].keyframe
+
+    def read(self) -> np.ndarray:
+        return np.stack([part.asarray() for part in self.parts]) if self.stacked else self.parts[0].asarray()
+
+
+def read_tiff(path: Path, axes: str | None = None, still: bool = False) -> Raster:
+    """`axes` overrules the file: three slices are often saved as if they were red, green and blue.
+
+    With `still`, a time series is refused.
+    """
     with tifffile.TiffFile(path) as tiff:
-        parts = _parts(tiff, axes)
-        page, stacked = parts[0].keyframe, len(parts) > 1
-        stored, shape = "?" * stacked + parts[0].axes, (len(parts),) * stacked + parts[0].shape
-        own = "".join(axis if axis in "ZYXC" else "C" if axis == "S" else "?" for axis in stored)
-        check_axes(own, shape)
-        pixels = np.stack([part.asarray() for part in parts]) if stacked else parts[0].asarray()
-        raster = Raster(
-            pixels,
-            own,
-            lossy=_is_lossy(page),
-            calibration=read_calibration(tiff),
-            profile=page.tags.valueof("InterColorProfile"),
-            no_data=_no_data(page),
-        )
-        raster = _upright(raster, page.tags.valueof("Orientation", 1))
-        if axes and len(axes) == len(own):
-            if "S" in stored and axes[stored.index("S")] != "C":
-                return replace(raster, axes=axes)
-            raster = replace(raster, axes=axes)
-        return interpret(_samples_last(raster, stored.index("S")) if "S" in stored else raster, page)
+        layout = Layout.of(tiff, axes)
+        if still and not axes and "T" in layout.axes:
+            raise InputError("it is a time series; use segprop track, or give --axes with Z in place of T")
+        check_axes(own_axes(layout.axes), layout.shape)
+        return as_raster(layout.read(), layout.axes, axes, layout.page, read_calibration(tiff))
+
+
+def own_axes(stored: str, known: str = "ZYXC") -> str:
+    """From tifffile's letters to ours."""
+    return "".join(axis if axis in known else "C" if axis == "S" else "?" for axis in stored)
+
+
+def as_raster(
+    pixels: np.ndarray,
+    stored: str,
+    axes: str | None,
+    page: tifffile.TiffPage,
+    calibration: Calibration | None,
+) -> Raster:
+    raster = Raster(
+        pixels,
+        own_axes(stored),
+        lossy=_is_lossy(page),
+        calibration=calibration,
+        profile=page.tags.valueof("InterColorProfile"),
+        no_data=_no_data(page),
+    )
+    raster = _upright(raster, page.tags.valueof("Orientation", 1))
+    if axes and len(axes) == len(stored):
+        if "S" in stored and axes[stored.index("S")] != "C":
+            return replace(raster, axes=axes)
+        raster = replace(raster, axes=axes)
+    return interpret(_samples_last(raster, stored.index("S")) if "S" in stored else raster, page)
 
 
 def _parts(tiff: tifffile.TiffFile, axes: str | None) -> list[Any]:

@@ -61,6 +61,9 @@ class OutFolder:
             self.tables.retire(tables)
         self._retire(others)
 
+    def set_aside(self, is_stale: Callable[[Receipt], bool]) -> None:
+        self._retire(filter(is_stale, self._read_receipts()))
+
     def keep(self, case: Case, outcome: Outcome) -> Outcome:
         """Write an outcome's files and receipt. It is returned without them, or as failed."""
         if outcome.reused:

@@ -88,12 +88,17 @@ def once(
     inputs = [case[role] for role in case.files]
     contents = [(path.name, digest_file(path)) for path in inputs]
     key = digest(ascii((describe_code(), recipe, contents)).encode())
-    kept = read_receipt(receipt_path(out, case.id))
-    if kept and kept.key == key and _is_complete(kept, out, folders):
+    if kept := find_current(out, case.id, key, folders):
         return Outcome(case.id, kept.report, reused=True)
     files, report = make()
     check_outputs(files, inputs)
     return Outcome(case.id, report, key=key, files=files)
+
+
+def find_current(out: Path, case_id: str, key: str, folders: Collection[str]) -> Receipt | None:
+    """The case's receipt, if it has this key, and an unchanged output in each of `folders`."""
+    kept = read_receipt(receipt_path(out, case_id))
+    return kept if kept and kept.key == key and _is_complete(kept, out, folders) else None
 
 
 def _is_complete(receipt: Receipt, out: Path, folders: Collection[str]) -> bool:

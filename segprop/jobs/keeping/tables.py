@@ -1,7 +1,7 @@
 """The files that describe a whole output folder, such as results.csv, and their one receipt."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from segprop.files.atomic import write_files
 from segprop.jobs.keeping.receipts import RECEIPTS, is_inside
@@ -45,6 +45,13 @@ class Tables:
         self.retire(list(self._digests))
         self._digests = {}
         self._save()
+
+    def keep_only(self, names: Collection[str]) -> None:
+        """The others will not be rebuilt."""
+        if others := [name for name in self._digests if name not in names]:
+            self.retire(others)
+            self._digests = {name: own for name, own in self._digests.items() if name in names}
+            self._save()
 
     def withdraw(self) -> None:
         """Before a result that they list changes, so that a run which is stopped leaves no false table."""

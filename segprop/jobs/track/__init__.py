@@ -1,0 +1,1 @@
+"""Follow marks through a clip, and keep the results in a folder."""

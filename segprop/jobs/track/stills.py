@@ -1,0 +1,31 @@
+"""Save single frames as pictures, to paint on."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from segprop.errors import InputError
+from segprop.files.frames.clip import Clip
+from segprop.files.masks import encode_array, encode_picture
+from segprop.jobs.keeping.folder import Say
+from segprop.jobs.keeping.shelf import Shelf
+
+FRAMES = "frames"
+
+
+def save_frames(clip: Clip, indices: Iterable[int], out: Path, say: Say) -> Iterator[Path]:
+    indices = sorted(set(indices))
+    if indices[-1] >= len(clip):
+        raise InputError(f"{clip.path}: it has no frame {indices[-1]}; choose from 0 to {len(clip) - 1}")
+    shelf = Shelf(out, [clip.files[0].parent], say)
+    shelf.prepare([FRAMES], [])
+    for index in indices:
+        photo = clip.photo(index)
+        if len(photo.shape) == 2:
+            suffix, contents = ".png", encode_picture(Image.fromarray(photo.rgb), profile=photo.profile)
+        else:
+            suffix, contents = ".tif", encode_array(photo.rgb, ".tif", "ZYXS", photo.calibration)
+        name = f"{FRAMES}/{clip.ids[index]}{suffix}"
+        shelf.write({name: contents}, {})
+        yield out / name

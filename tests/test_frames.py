@@ -1,0 +1,96 @@
+"""Reading clips: folders, videos and TIFF series."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+import tifffile
+from clips import moving_disc, save_video
+from scenes import save
+
+from segprop.errors import InputError
+from segprop.files.frames.opening import open_clip
+from segprop.jobs.track.doubt import least_sure
+
+
+def read_all(path, axes=None):
+    with closing(open_clip(path, axes)) as clip:
+        return np.stack([clip[index] for index in range(len(clip))])
+
+
+def test_a_folder_goes_in_natural_order(tmp_path):
+    for name in ("f10", "F2", "f1", "f09"):
+        save(tmp_path / f"{name}.png", np.zeros((4, 4), np.uint8))
+    assert open_clip(tmp_path).ids == ["f1", "F2", "f09", "f10"]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("12:30.mp4", "libx264"), ("a.avi", "mpeg4"), ("a.webm", "libvpx")]
+)
+def test_a_video_is_read_in_any_order(tmp_path, name, codec):
+    frames, _, _ = moving_disc()
+    with closing(open_clip(save_video(tmp_path / name, frames, codec))) as clip:
+        assert len(clip) == len(frames)
+        assert clip.timing.times == pytest.approx(np.arange(len(frames)) / 25)
+        for index in (4, 5, 1, 1, 0, 3):
+            assert np.abs(frames - clip[index].astype(int)).mean(axis=(1, 2, 3)).argmin() == index
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_video_is_turned_as_players_show_it(tmp_path, quarters, mirrored):
+    frames, _, _ = moving_disc(2)
+    path = save_video(tmp_path / "a.mp4", frames, turn=(90 * quarters, mirrored))
+    shown = np.rot90(frames, quarters, (1, 2))[:, :, :: -1 if mirrored else 1]
+    assert np.abs(read_all(path) - shown.astype(int)).mean() < 5
+
+
+SERIES = {
+    "imagej": ("TYX", {"imagej": True}, None),
+    "channels": ("TCYX", {"imagej": True, "compression": "zlib"}, None),
+    "stacks": ("TZYX", {"ome": True}, None),
+    "both": ("TZCYX", {"imagej": True}, None),
+    "time second": ("CTYX", {"ome": True}, None),
+    "one listed page": ("TCYX", {"imagej": True, "truncate": True, "byteorder": ">"}, None),
+    "shaped": ("TZYX", {}, None),
+    "unnamed": ("TYX", {"metadata": None}, None),
+    "told": ("ZTYX", {"metadata": {}}, "ztyx"),
+    "as slices": ("TYX", {"imagej": True, "metadata": {"axes": "ZYX"}}, "TYX"),
+    "as colours": ("TYX", {"metadata": {}, "photometric": "rgb", "planarconfig": "separate"}, "TYX"),
+}
+
+
+@pytest.mark.parametrize("kind", SERIES)
+def test_a_series_is_read_by_its_axes(tmp_path, kind):
+    axes, options, given = SERIES[kind]
+    sides = {"T": 3, "Z": 5, "C": 2, "Y": 6, "X": 7}
+    data = np.random.default_rng(0).integers(0, 4000, [sides[axis] for axis in axes], np.uint16)
+    options = {"metadata": {"axes": axes}, "photometric": "minisblack"} | options
+    tifffile.imwrite(tmp_path / "a.tif", data, **options)
+    wanted = data.transpose([axes.index(axis) for axis in "TZYXC" if axis in axes])
+    assert np.array_equal(read_all(tmp_path / "a.tif", given), wanted if "C" in axes else wanted[..., None])
+
+
+def test_a_series_in_colour_written_frame_by_frame(tmp_path):
+    frames, _, _ = moving_disc()
+    for frame in frames:
+        tifffile.imwrite(tmp_path / "a.tif", frame, append=True)
+    assert np.array_equal(read_all(tmp_path / "a.tif"), frames)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("options", [{"imagej": True}, {"ome": True}, {}])
+def test_a_series_that_is_cut_off_never_passes_for_a_shorter_one(tmp_path, options, compression):
+    path, frames = tmp_path / "a.tif", moving_disc()[0][..., 0]
+    tifffile.imwrite(path, frames, metadata={"axes": "TYX"}, compression=compression, **options)
+    whole = path.read_bytes()
+    for share in np.linspace(0.1, 0.9, 12):
+        path.write_bytes(whole[: int(share * len(whole))])
+        with pytest.raises(InputError, match=r"a\.tif.*again"):
+            read_all(path)
+
+
+def test_the_least_sure_frames_lie_apart():
+    doubts = np.zeros(100)
+    doubts[40:46], doubts[[7, 70, 90]] = [0.8, 0.8, 0.9, 0.8, 0.8, 0.8], [0.2, 0.3, 1]
+    assert least_sure(doubts.tolist(), {90}) == [42, 70, 7]
