@@ -42,21 +42,27 @@ def iou(masks, truth):
 
 
 def ours(frames, strokes, features):
-    return [result.labels for result in segprop.track(frames, {0: strokes}, features=features)]
+    for result in segprop.track(frames, {0: strokes}, features=features):
+        yield result.labels
 
 
 def measure(follow, clips):
-    """A row for each clip: the score of its unmarked frames, and the seconds a frame."""
-    follow(clips[0].frames[:2], clips[0].strokes)  # imports and networks are not timed
-    runs = ((clip, *timed(partial(follow, clip.frames, clip.strokes))) for clip in clips)
-    return np.array([(iou(masks[1:], clip.truth[1:]), took / len(masks)) for clip, took, masks in runs])
+    """A row for each clip: the score of its unmarked frames, and seconds for any frame and a later one."""
+    list(follow(clips[0].frames[:2], clips[0].strokes))  # imports and networks are not timed
+    rows = []
+    for clip in clips:
+        masks = follow(clip.frames, clip.strokes)
+        first, _ = timed(partial(next, masks))
+        rest, later = timed(partial(list, masks))
+        rows.append([iou(later, clip.truth[1:]), (first + rest) / len(clip.frames), rest / len(later)])
+    return np.array(rows)
 
 
 def best_sam_prompt(clips):
     """By the truth of the first frames, which nothing else sees."""
 
     def score(prompt):
-        first = (track_peers.sam_video(clip.frames[:1], clip.strokes, prompt) for clip in clips)
+        first = (list(track_peers.sam_video(clip.frames[:1], clip.strokes, prompt)) for clip in clips)
         return np.mean([iou(masks, clip.truth[:1]) for masks, clip in zip(first, clips, strict=True)])
 
     return max(track_peers.SAM_PROMPTS, key=score)
@@ -70,10 +76,13 @@ def report(results, clips):
     )
     table = []
     for name, rows in results.items():
-        (score, seconds), halves = rows.mean(axis=0), (rows[start::2, 0] for start in (0, 1))
-        halves = [float(half.mean()) if len(half) else "" for half in halves]
-        table.append([name, score, *halves, round(1000 * seconds), f"{seconds / best_flow[1]:.2f}"])
-    print(markdown(["", "IoU", "Even clips (tuned on)", "Odd clips", "ms a frame", "Against flow"], table))
+        score, *seconds = rows.mean(axis=0)
+        halves = (rows[start::2, 0].mean() if len(rows) > start else "" for start in (0, 1))
+        times = (
+            f"{1000 * own:.0f} ({own / peer:.2f}×)" for own, peer in zip(seconds, best_flow[1:], strict=True)
+        )
+        table.append([name, score, *halves, *times])
+    print(markdown(["", "IoU", "Even clips (tuned on)", "Odd clips", "ms a frame", "After the first"], table))
     each = ([clip.name, *(rows[index, 0] for rows in results.values())] for index, clip in enumerate(clips))
     print(markdown(["", *results], each), flush=True)
 

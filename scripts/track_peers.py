@@ -1,6 +1,6 @@
 """The tools that tracking is measured against.
 
-Each takes frames and the first one's strokes, with 1 for the object, and returns a mask for every frame.
+Each takes frames and the first one's strokes, with 1 for the object, and yields a mask for every frame.
 """
 
 from functools import cache
@@ -28,12 +28,13 @@ SAM_PROMPTS = (2, 0), (4, 0), (8, 0), (3, 3)
 def flow(frames, strokes, preset):
     """segprop's first mask, carried along DIS optical flow. It stays soft, so that no rounding adds up."""
     estimator = cv2.DISOpticalFlow_create(PRESETS[preset])
-    shares = [(segprop.segment(frames[0], strokes).labels == 1).astype(np.float32)]
+    yield (first := segprop.segment(frames[0], strokes).labels)
+    share = (first == 1).astype(np.float32)
     places = np.dstack(np.indices(strokes.shape, np.float32)[::-1])
     for before, now in pairwise(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames):
         origins = places + estimator.calc(now, before, None)
-        shares.append(cv2.remap(shares[-1], origins, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
-    return [np.where(share > 0.5, 1, 2) for share in shares]
+        share = cv2.remap(share, origins, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        yield np.where(share > 0.5, 1, 2)
 
 
 def sam_video(frames, strokes, prompt):
@@ -53,10 +54,9 @@ def sam_video(frames, strokes, prompt):
     }
     session.add_point_inputs(session.obj_id_to_idx(1), 0, asked)
     session.obj_with_new_inputs = [1]
-    with torch.inference_mode():
-        answers = network.propagate_in_video_iterator(session, start_frame_idx=0)
-        logits = [answer.pred_masks[0, 0].cpu().numpy() for answer in answers]
-    return [np.where(resample(each, strokes.shape) > 0, 1, 2) for each in logits]
+    for answer in network.propagate_in_video_iterator(session, start_frame_idx=0):
+        logits = answer.pred_masks[0, 0].cpu().numpy()
+        yield np.where(resample(logits, strokes.shape) > 0, 1, 2)
 
 
 @cache

@@ -112,7 +112,8 @@ def _check_whole(tiff: tifffile.TiffFile) -> None:
         return int.from_bytes(tiff.filehandle.read(size), "little" if tiff.byteorder == "<" else "big")
 
     first = tiff.pages.first
-    lost_pages = number_at(tiff.pages.next_page_offset, tiff.tiff.offsetsize) != 0
+    last_link = tiff.pages.next_page_offset
+    lost_pages = last_link is not None and number_at(last_link, tiff.tiff.offsetsize) != 0
     lost_tags = number_at(first.offset, tiff.tiff.tagnosize) > len(first.tags)  # OME's lies at the very end
     if lost_pages or lost_tags or tiff.is_imagej or tiff.is_ome or tiff.is_shaped:
         raise InputError("part of it is missing, so it is damaged; copy or export the file again")

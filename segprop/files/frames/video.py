@@ -17,7 +17,8 @@ from segprop.files.photos import Photo, as_photo
 
 SLACK = 0.5  # seconds by which a whole file's stated length may outlast its frames
 UPRIGHT: np.ndarray = np.eye(2)
-QUALITY = {"crf": "20", "preset": "veryfast"}
+# With its look-ahead for each block, the encoder gives other bytes on each run.
+QUALITY = {"crf": "20", "preset": "veryfast", "x264-params": "mbtree=0"}
 
 
 class VideoClip(Clip):
