@@ -107,7 +107,7 @@ find = click.option(
 )
 layout = together(
     click.option(
-        "--axes", metavar="AXES", help="The image's axes, such as ZYX or CYX, if its file does not say."
+        "--axes", metavar="AXES", help="The image's axes, such as ZYX, CYX or TYX, if its file does not say."
     ),
     click.option(
         "--spacing", type=_numbers, metavar="Z,Y,X", help="The size of a voxel.  [default: the file's]"

@@ -12,7 +12,7 @@ from segprop.segmentation.picture import Picture
 from segprop.segmentation.superpixels import SuperpixelEngine, cues_of
 
 LOOKS = {"lightness": 0.055, "chroma": 0.25, "hue": 13, "texture": 0.55, "near_texture": 0.55}
-LEARNT_LOOKS, LEARNT_GAIN = 0.3, 4  # how much those count beside learnt features, and how much these do
+LEARNT_LOOKS, LEARNT_GAIN = 0.6, 2.5  # how much those count beside learnt features, and how much these do
 
 
 @dataclass(frozen=True)

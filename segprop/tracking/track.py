@@ -42,8 +42,11 @@ def track(
         raise InputError("give marks by the number of their frame, as in {0: scribbles}")
     if not isinstance(features, str | os.PathLike):
         raise InputError("each frame has features of its own; give them by name")
+    strokes, boxed, clicked = given
     marks = {
-        index: Marks(*(each.get(index) for each in given), background) for kind in given for index in kind
+        key: Marks(strokes.get(key), boxed.get(key), clicked.get(key), background)
+        for kind in given
+        for key in kind
     }
 
     def results(indexed: Any) -> Iterator[Result]:

@@ -44,9 +44,8 @@ class Figures:
         if others is not None:
             clear = ground & (self._share(self.grid.shrink(others[..., None])) < 0.5)
             ground = clear if clear.any() else ground
-        return Hints(
-            blocks, inside, ground, touched[:, column], np.delete(touched, column, axis=1).any(axis=1)
-        )
+        positive = touched[:, column]
+        return Hints(blocks, inside, ground, positive, touched.sum(axis=1) > positive)
 
     def without_background(self, strokes: Evidence, background: int) -> Evidence:
         """Each class but the one in that column is taken as a figure."""
