@@ -74,7 +74,7 @@ def report(title, name, measures, every):
 def strokes(name, tools, every):
     measures = {tool: partial(from_strokes, tool) for tool in tools if tool != "grabcut"}
     if "sam-alone" in tools:
-        print("SAM alone:", setting := peer_scores.best_setting("sam", name))
+        print("SAM alone:", setting := peer_scores.best_setting("sam", name), flush=True)
         measures["sam-alone"] = partial(from_strokes, "sam-alone", setting=setting)
     report("Strokes", name, measures, every)
 

@@ -20,9 +20,9 @@ SETTINGS = {
     "grabcut": [{"rounds": rounds} for rounds in (1, 2, 5)],
     "sam": [
         {"points": points, "negatives": negatives, "against": against, "pick": pick}
-        for points, negatives in ((2, False), (4, False), (8, False), (3, True), (6, True))
+        for points, negatives in ((2, False), (4, False), (8, False), (3, True))
         for against in ("classes", "zero")
-        for pick in ("single", "best")
+        for pick in ("first", "single", "best")
     ],
 }
 
@@ -73,8 +73,8 @@ def sam(photo):
     """SAM 2.1 tiny, asked for each class in turn with points on its strokes. The highest logit wins.
 
     With `negatives` the other classes' points are given too. With `against="zero"` the last class, the
-    background where there is one, is not asked for, and takes whatever no other claims. `pick` is "single"
-    for SAM's one mask, or "best" for the one of three that it trusts most.
+    background where there is one, is not asked for, and takes whatever no other claims. `pick` is "first"
+    for SAM's one mask, "best" for the one of three that it trusts most, or "single" for its own rule.
     """
     network = Sam(photo)
 
@@ -97,7 +97,7 @@ def sam_prompted(photo):
     further click comes with the mask before it. A box's mask is cut off at the box, which only helps."""
     network, (height, width) = Sam(photo), photo.shape[:2]
 
-    def segment(box=None, clicks=(), pick="single"):
+    def segment(box=None, clicks=(), pick="first"):
         points, steps, inside = (), [], np.full((height, width), box is None)
         if box:
             x0, y0, x1, y1 = box
@@ -120,7 +120,7 @@ def _sam_choice(answer, pick):
     """The rule of SAM 2's decoder: its single mask gives way to the best of three if it is unstable."""
     single = answer.masks[0]
     stable = np.sum(single > 0.05) >= 0.98 * np.sum(single > -0.05)
-    return 0 if pick == "single" and stable else 1 + int(answer.qualities[1:].argmax())
+    return 0 if pick == "first" or (pick == "single" and stable) else 1 + int(answer.qualities[1:].argmax())
 
 
 def _spread_out(pixels, count):

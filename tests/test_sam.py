@@ -43,10 +43,14 @@ def test_a_box_and_a_click_beside_it(segmenter):
     assert min(iou(labels == each, each == TRUTH) for each in (1, 2, 3)) > 0.95
 
 
-def test_a_box_holds_its_object_however_small(segmenter):
-    for x0, y0, x1, y1 in ((99, 42, 141, 70), (120, 60, 122, 61)):
-        found = segmenter.segment(boxes=[(x0, y0, x1, y1)]).labels == 1
-        assert found[y0:y1, x0:x1].sum() == found.sum() > 0
+def test_an_object_is_cut_off_at_its_box(segmenter):
+    found = segmenter.segment(boxes=[(99, 42, 141, 70)]).labels == 1
+    assert found[42:70, 99:141].sum() == found.sum() > 1000
+
+
+def test_a_box_too_small_for_sam_is_cut_without_it(segmenter, monkeypatch):
+    monkeypatch.setattr("segprop.segmentation.sam.solve.fill_box", None)
+    assert (segmenter.segment(boxes=[(120, 60, 122, 61)]).labels == 1).sum() <= 2
 
 
 def test_the_answers_are_those_of_transformers_own_model(segmenter):

@@ -1,5 +1,6 @@
 """Load a network from a folder or the Hugging Face hub. One that is cached needs no connection."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,14 @@ FILES = "config.json", "model.safetensors"
 
 def load_network(source: str, family: str, loader: str, extra: str, remedy: str) -> Any:
     """On a GPU, if there is one. `family` starts the model's type; `loader` is a transformers class."""
+    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # for steps that Apple's GPUs lack
     with needing_extra(extra):
         import torch
         import transformers
 
-    local = Path(source).is_dir() or _is_cached(source)
     verbosity = transformers.logging.get_verbosity()
     try:
+        local = Path(source).is_dir() or _is_cached(source)
         transformers.logging.set_verbosity_error()  # SAM's file also holds parts for video, which it lists
         transformers.logging.disable_progress_bar()
         if not local:

@@ -1,6 +1,6 @@
 """SAM 2.1, a network that looks at a picture once and then outlines whatever it is pointed at."""
 
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +45,12 @@ class Sam:
         shape = image.shape[:-1]
         ample = Grid(shape, tuple(max(side // SIDE, 1) for side in shape), (1, 1)).shrink(image)
         self._embedding = embed(to_screen(ample.astype(np.float32)))
-        self.ask = lru_cache(REMEMBERED)(self._ask)
+        self._answers: dict[Question, Answer] = {}
+
+    def ask(self, question: Question) -> Answer:
+        answer = self._answers.pop(question, None) or self._ask(question)
+        self._answers = dict([*self._answers.items(), (question, answer)][-REMEMBERED:])
+        return answer
 
     def _ask(self, question: Question) -> Answer:
         import torch

@@ -8,8 +8,8 @@ from segprop.features.sam import INSIDE, OUTSIDE, Answer, Point, Question, Sam
 
 MOST_IN_TURN = 24  # points in one question; SAM was trained on fewer still
 MOST_ALONE = 64
-STEADY = 0.05  # log odds; the share of a mask that this much would not change tells whether it is one thing
-STABLE = 0.98
+# Where SAM is in doubt, the pixel more often belongs to the object. In log odds.
+CLICK_LEAN, BOX_LEAN = 0.5, 0.75
 
 
 def follow_clicks(sam: Sam, clicks: Sequence[Point]) -> np.ndarray:
@@ -18,25 +18,26 @@ def follow_clicks(sam: Sam, clicks: Sequence[Point]) -> np.ndarray:
     question = Question((first,))
     chosen = _pick(sam.ask(question), question.points)
     for click in clicks:
-        needless = click.role == OUTSIDE and _at(sam.ask(question).masks[chosen], [click]) < 0
+        needless = click.role == OUTSIDE and _at(sam.ask(question).masks[chosen], [click]) < -CLICK_LEAN
         if click != first and not needless and len(question.points) < MOST_IN_TURN:
             question = Question((*question.points, click), (question, chosen))
             chosen = _pick(sam.ask(question), question.points)
-    return _mended(sam, sam.ask(question).masks[chosen], clicks)
+    return _mended(sam, sam.ask(question).masks[chosen] + CLICK_LEAN, clicks)
 
 
 def fill_box(sam: Sam, corners: Sequence[Point], points: Sequence[Point]) -> np.ndarray:
     answer = sam.ask(Question((*corners, *points)))
-    return answer.masks[_pick(answer, points)]
+    return answer.masks[_pick(answer, points)] + BOX_LEAN
 
 
 def _pick(answer: Answer, points: Sequence[Point]) -> int:
-    """Of the masks that get most points right: SAM's best guess if it is stable, or else its most trusted."""
+    """Of the masks that get most points right: SAM's best guess, or else the one that it trusts most.
+
+    That guess was not trained for a lone click.
+    """
     inside = np.array([point.role == INSIDE for point in points], bool)
     right = ((_at(answer.masks, points) > 0) == inside).sum(axis=1)
-    best = answer.masks[0]
-    stable = len(points) != 1 and np.sum(best > STEADY) >= STABLE * np.sum(best > -STEADY)
-    return int(np.argmax(2 * right + np.r_[float(stable), answer.qualities[1:]]))
+    return int(np.argmax(2 * right + np.r_[float(len(points) != 1), answer.qualities[1:]]))
 
 
 def _mended(sam: Sam, odds: np.ndarray, clicks: Sequence[Point]) -> np.ndarray:

@@ -12,7 +12,7 @@ POINTS = 4  # SAM takes more as a sign that it has been wrong, and gets worse
 STROKE_POINTS = 3
 DAB = 9  # pixels
 MOST_STROKES = 3  # of one class, that are asked about alone
-MOST_MARKS = 10
+MOST_MARKS = 10  # of the object, and of the rest, that go with a box
 BOX_STEPS = 128  # a box that barely moves is the same question, and its answer is remembered
 TOUCHING = np.ones((3, 3))
 

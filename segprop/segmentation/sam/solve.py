@@ -80,9 +80,9 @@ class SamSolver:
 
     def _from_clicks(self, prompts: Prompts, evidence: Evidence) -> np.ndarray:
         """The background has even odds everywhere."""
-        marked = set(map(tuple, evidence.markers.where.T.tolist()))  # a click in its own box is not
+        marked = set(map(tuple, evidence.markers.where.T.tolist()))  # without those that a box has taken
         clicks = [click for click in prompts.clicks if click[:2] in marked]
-        places = points_at(np.array([click[:2] for click in clicks]), self._picture.shape, INSIDE)
+        places = points_at(np.reshape([click[:2] for click in clicks], (-1, 2)), self._picture.shape, INSIDE)
         odds = np.zeros((*CELLS, len(evidence.classes)), np.float32)
         for column, class_id in enumerate(evidence.classes):
             roles = [INSIDE if click.class_id == class_id else OUTSIDE for click in clicks]

@@ -38,8 +38,14 @@ class Say(NamedTuple):
 
 
 # scripts/fit_sam.py fits these and prints them.
-CLAIM = Say(9.2, Merits(-2.1, -0.2, -6.2, -0.5, -0.6, 3.2, 0.2, 2.3))
-DENIAL = Say(8.4, Merits(-1.1, -4.6, -6.3, 0.1, -1.8, 2.6, -1.9, 2.5))
+CLAIM = Say(
+    7.6,
+    Merits(doubt=-0.9, missed=-1.8, trespass=-5.6, excess=0.4, lack=-1.5, first=1.3, partial=1.2, base=2.3),
+)
+DENIAL = Say(
+    8.6,
+    Merits(doubt=-1.3, missed=-4.2, trespass=-5.4, excess=0.2, lack=-1.7, first=2.1, partial=-1.1, base=2.1),
+)
 
 
 def votes_on_strokes(sam: Sam, markers: Markers, shape: tuple[int, ...], guess: np.ndarray) -> np.ndarray:
