@@ -79,7 +79,7 @@ features = click.option(
     "--features",
     default="colour",
     metavar="F",
-    help="colour, or dinov2 for a neural network's (an extra), or a DINOv2 model's hub name or folder.",
+    help="colour; dinov2 or sam for a neural network's (extras); or a DINOv2 model's hub name or folder.",
 )
 cutout_class = click.option(
     "--cutout-class", type=int, metavar="ID", help="The class to cut out.  [default: the least on the edge]"

@@ -10,21 +10,9 @@ from segprop.features.motion import find_flow
 from segprop.features.transform import Features, FeatureTransform
 from segprop.segmentation.picture import Picture
 from segprop.segmentation.superpixels import SuperpixelEngine, cues_of
+from segprop.tracking.weights import COLOUR, LEARNT, Weights
 
 LOOKS = {"lightness": 0.055, "chroma": 0.25, "hue": 13, "texture": 0.55, "near_texture": 0.55}
-LEARNT_LOOKS, LEARNT_GAIN = 0.6, 2.5  # how much those count beside learnt features, and how much these do
-
-
-@dataclass(frozen=True)
-class Fineness:
-    blocks: int
-    """Of the working grid, for each axis past the first."""
-    detail: float
-    """Superpixels, as a share of a photo's."""
-
-
-COLOUR = Fineness(46_000, 0.6)
-LEARNT = Fineness(110_000, 1.25)  # beside a network's time, finer costs little
 
 
 @dataclass(frozen=True)
@@ -33,25 +21,25 @@ class Lens:
 
     grid: Grid
     transform: FeatureTransform
-    fineness: Fineness
+    weights: Weights
 
     @classmethod
     def fit(cls, picture: Picture) -> "Lens":
-        fineness = COLOUR if picture.learnt is None else LEARNT
-        grid = Grid.fit(picture.shape, picture.spacing, fineness.blocks * (len(picture.shape) - 1))
-        return cls(grid, picture.features_on(grid).transform, fineness)
+        weights = COLOUR if picture.learnt is None else LEARNT
+        grid = Grid.fit(picture.shape, picture.spacing, weights.blocks * (len(picture.shape) - 1))
+        return cls(grid, picture.features_on(grid).transform, weights)
 
     def __call__(self, picture: Picture) -> "Frame":
         colours = self.transform(self.grid.shrink(picture.pixels), self.grid.scale)
         return self.with_colours(picture.pixels, colours, picture.learnt)
 
     def with_colours(self, pixels: np.ndarray, colours: np.ndarray, learnt: np.ndarray | None) -> "Frame":
-        return Frame(Features(pixels, self.grid, self.transform, colours, learnt), self.fineness.detail)
+        return Frame(Features(pixels, self.grid, self.transform, colours, learnt), self.weights)
 
 
 class Frame:
-    def __init__(self, features: Features, detail: float) -> None:
-        self.features, self.cues = features, cues_of(features, detail)
+    def __init__(self, features: Features, weights: Weights) -> None:
+        self.features, self.weights, self.cues = features, weights, cues_of(features, weights.detail)
         self.superpixels = self.cues.superpixels
 
     @cached_property
@@ -73,7 +61,9 @@ class Frame:
             return own
         pooled = self.superpixels.pool(learnt)
         lengths = np.linalg.norm(pooled, axis=1, keepdims=True)
-        return np.hstack([LEARNT_LOOKS * own, LEARNT_GAIN * pooled / np.where(lengths, lengths, 1)])
+        return np.hstack(
+            [self.weights.look * own, self.weights.learnt * pooled / np.where(lengths, lengths, 1)]
+        )
 
     def flow_to(self, other: "Frame") -> np.ndarray:
         return find_flow(self.features.colours, other.features.colours)

@@ -12,16 +12,10 @@ from segprop.tracking.frame import Frame
 
 MOST_KEYS = 4
 MISMATCH = 8  # a change of colour along the flow that halves the trust in it
-CARRIED_FLOOR, LIKENESS_FLOOR, MOTION_FLOOR = (
-    0.02,
-    1e-4,
-    1e-2,
-)  # less than this is no evidence against a class
-KEY_PLACE, LAST_PLACE, MOTION_PLACE = 4, 8, 3  # what the picture's side counts for, beside look or motion
+CARRIED_FLOOR, MOTION_FLOOR = 0.02, 0.01  # less than this is no evidence against a class
+MOTION_PLACE = 3  # what the picture's side counts for beside motion
 ANYWHERE = 4  # a squared distance past which all places are alike, so that a lost thing is found again
-BALANCE = 0.45  # at 1 every class would weigh the same, and at 0 every pixel
 SHARPNESS = 3
-CARRIED_SAY, KEY_SAY, LAST_SAY, MOTION_SAY = 1, 1, 1, 1
 
 
 @dataclass(frozen=True)
@@ -44,8 +38,8 @@ class Seen:
 
     def likeness(self, frame: Frame, place: float) -> np.ndarray:
         apart = np.minimum(squared_distances(place * frame.cues.positions, place * self.positions), ANYWHERE)
-        kernel = 1 / (1 + apart + squared_distances(frame.looks, self.frame.looks))
-        return (kernel * kernel * kernel) @ _balanced(self.shares, self.frame.superpixels.sizes)
+        samples = _balanced(self.shares, self.frame.superpixels.sizes, frame.weights.balance)
+        return frame.weights.vote(apart + squared_distances(frame.looks, self.frame.looks), samples)
 
 
 @dataclass(frozen=True)
@@ -71,12 +65,12 @@ class Arrival:
 
     def odds(self) -> np.ndarray:
         """Their logarithms, by superpixel and class: from the flow, the marked frames and the last."""
-        frame, memory = self._frame, self.memory
-        like_keys = np.mean([key.likeness(frame, KEY_PLACE) for key in memory.keys], axis=0)
+        frame, memory, weights = self._frame, self.memory, self._frame.weights
+        like_keys = np.mean([key.likeness(frame, weights.key_place) for key in memory.keys], axis=0)
         return (
-            CARRIED_SAY * self._trust[:, None] * np.log(self._carried + CARRIED_FLOOR)
-            + KEY_SAY * np.log(like_keys + LIKENESS_FLOOR)
-            + LAST_SAY * np.log(memory.last.likeness(frame, LAST_PLACE) + LIKENESS_FLOOR)
+            weights.carried_say * self._trust[:, None] * np.log(self._carried + CARRIED_FLOOR)
+            + np.log(like_keys)
+            + weights.last_say * np.log(memory.last.likeness(frame, weights.last_place))
         )
 
     def with_common_fate(self, odds: np.ndarray) -> np.ndarray:
@@ -84,8 +78,9 @@ class Arrival:
         points = np.hstack([self._motion, MOTION_PLACE * self._frame.cues.positions])
         kernel = np.square(1 / (1 + squared_distances(points, points)))
         np.fill_diagonal(kernel, 0)
-        votes = kernel @ _balanced(softmax(odds, axis=1), self._frame.superpixels.sizes * self._trust)
-        return odds + MOTION_SAY * np.log(votes + MOTION_FLOOR)
+        weights, sizes = self._frame.weights, self._frame.superpixels.sizes
+        votes = kernel @ _balanced(softmax(odds, axis=1), sizes * self._trust, weights.balance)
+        return odds + weights.motion_say * np.log(votes + MOTION_FLOOR)
 
     def _shifts(self) -> np.ndarray:
         """How far each class has moved, in the units of positions."""
@@ -108,8 +103,8 @@ def _carry(frame: Frame, last: Seen, flow: np.ndarray) -> tuple[np.ndarray, np.n
     return carried / row_sums(carried)[:, None], row_sums(carried) / frame.superpixels.sizes
 
 
-def _balanced(shares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _balanced(shares: np.ndarray, sizes: np.ndarray, balance: float) -> np.ndarray:
     """Each superpixel's weight as a sample of each class."""
     areas = shares * sizes[:, None]
-    areas /= (areas.sum(axis=0) + 1) ** BALANCE
+    areas /= (areas.sum(axis=0) + 1) ** balance
     return (areas / areas.mean()).astype(np.float32)

@@ -13,7 +13,6 @@ from segprop.tracking.frame import Frame
 from segprop.tracking.marks import shares_alone
 from segprop.tracking.memory import Arrival, Memory, Seen
 
-PULL = 0.3
 SURE = 4  # on a marked frame, the other frames count for no more than this logarithm of odds
 FRESH_SAY, FRESH_FLOOR = 1.5, 0.003  # of what a marked frame's boxes say alone
 
@@ -40,7 +39,9 @@ class Stepper:
         if marked:
             odds = self._corrected(odds, self.prompts[index], strokes, frame)
         scores = arrival.with_common_fate(odds).astype(np.float32)[frame.superpixels.index]
-        shares = frame.engine.model.propagate(replace(strokes, scores=scores, pull=PULL), self.method).shares
+        shares = frame.engine.model.propagate(
+            replace(strokes, scores=scores, pull=frame.weights.pull), self.method
+        ).shares
         return arrival.memory.with_frame(Seen.of(index, frame, shares), marked)
 
     def _corrected(self, odds: np.ndarray, prompts: Prompts, strokes: Evidence, frame: Frame) -> np.ndarray:
