@@ -40,7 +40,7 @@ class Level:
     reach: np.ndarray
     """How many pixels along each axis a label is smoothed over where there is no edge."""
     sure: float = np.inf
-    """A representative this sure of its class is not doubted, even beside a change of label."""
+    """A representative this sure of its class is doubted only right at a change of label."""
 
     @cached_property
     def usual_step(self) -> float:

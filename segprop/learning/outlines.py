@@ -15,7 +15,8 @@ OVERLAPPING = 0.05, 0.1  # shares of errors on the strokes, from distinct classe
 SAMPLE = 20_000
 ROUNDS = 3
 RAREST = 0.15
-SHARE_GAIN = 1.1  # a common class varies more than its strokes show
+SHARE_GAIN = 0.6
+PATCHY, PATCH = 0.5, 48  # this share of the scores' mean over that many pixels is put down to uneven staining
 SATURATION = 8  # margins far beyond this are all alike, so a bright object's edge outweighs no dim one's
 BLOCK = 4  # pixels
 NEAR, FAR = 3, 25  # blocks across
@@ -34,6 +35,12 @@ def shifts_for_shares(scores: np.ndarray, errors: float) -> np.ndarray:
         logs = np.log(np.maximum(softmax(sample + logs, axis=1).mean(axis=0), RAREST))
     overlap = overlap_of(errors)
     return (overlap * SHARE_GAIN * logs - (1 - overlap) * RIM * (logs == logs.max())).astype(np.float32)
+
+
+def shifts_for_staining(scores: np.ndarray, spacing: tuple[float, ...]) -> np.ndarray:
+    """What to add to the scores, so that a class is not favoured all over a darker or a lighter patch."""
+    local = ndimage.uniform_filter(scores, (*(max(1, round(PATCH / step)) for step in spacing), 1))
+    return PATCHY * (local.reshape(-1, scores.shape[-1]).mean(axis=0, dtype=float).astype(np.float32) - local)
 
 
 def overlap_of(errors: float) -> float:

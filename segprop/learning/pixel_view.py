@@ -11,7 +11,7 @@ from segprop.features.filters import REACH, responses
 from segprop.features.levels import Levels
 from segprop.learning.corrections import correct
 from segprop.learning.lesson import Lesson, Teaching
-from segprop.learning.outlines import overlap_of, shifts_for_shares, shifts_to_edges
+from segprop.learning.outlines import overlap_of, shifts_for_shares, shifts_for_staining, shifts_to_edges
 from segprop.learning.samples import Samples, number_strokes, thin
 from segprop.limits import check_find_all
 from segprop.methods.base import Method
@@ -65,8 +65,10 @@ class PixelView:
             )
         if self._learnt is not None:
             scores += resample(lesson.classifier.of_last(self._learnt), self._shape)
-        if distinct := 1 - overlap_of(lesson.errors):
-            scores += distinct * shifts_to_edges(scores, self._spacing, lesson.margin)
+        if overlap := overlap_of(lesson.errors):
+            scores += overlap * shifts_for_staining(scores, self._spacing)
+        if overlap < 1:
+            scores += (1 - overlap) * shifts_to_edges(scores, self._spacing, lesson.margin)
         scores += shifts_for_shares(scores, lesson.errors)
         correct(scores, self._levelled, strokes.markers, self._spacing)
         return replace(strokes, scores=scores)

@@ -16,7 +16,7 @@ from segprop.segmentation.probabilities import ProbabilityMap, ProbabilityTable
 from segprop.segmentation.refine import Progress, refine
 
 REACH = 2  # pixels
-SURE = 0.9
+SURE = 0.97
 LIGHTNESS = 100  # the graph's units in the range of a levelled channel
 WIDEST_MARGIN, MARGIN_STEPS = 8, 64
 TILE_PIXELS = 1_000_000

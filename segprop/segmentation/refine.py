@@ -52,11 +52,8 @@ def refine(
     rows = rows.astype(np.int32, copy=level.shape == coarse.rows.shape)
     rows[tuple(markers.where)] = markers.columns
     whole = tuple(slice(0, side) for side in coarse.rows.shape)
-    if exact:
-        doubt, tiles = np.ones(coarse.rows.shape, bool), [whole]
-    else:
-        doubt = _doubt(coarse, level, markers)
-        tiles = list(_tiles(doubt, whole, math.prod(level.factors), coarse.class_count))
+    doubt = _doubt(coarse, level, markers, exact)
+    tiles = [whole] if exact else list(_tiles(doubt, whole, math.prod(level.factors), coarse.class_count))
 
     patches = []
     with ThreadPoolExecutor(THREADS if rows.size > TILE_PIXELS else 1) as pool:
@@ -68,14 +65,18 @@ def refine(
     return _patched(coarse, rows, patches)
 
 
-def _doubt(coarse: ProbabilityMap, level: Level, markers: Markers) -> np.ndarray:
-    """The cells within sight of a change of label, or of a marker that the coarse solve got wrong."""
+def _doubt(coarse: ProbabilityMap, level: Level, markers: Markers, exact: bool) -> np.ndarray:
+    """The cells within sight of a change of label, or of a marker that the coarse solve got wrong.
+
+    In an exact solve everything is within sight.
+    """
     labels = coarse.table.winners.take(coarse.rows)
     sources = changes(labels)
     cells = markers.in_blocks(level.factors).where
     sources[tuple(cells[:, labels[tuple(cells)] != markers.columns])] = True
     unsure = coarse.table.best_shares() < level.sure
-    return ndimage.maximum_filter(sources, 2 * _sight(level) + 1) & unsure.take(coarse.rows)
+    in_sight = exact or ndimage.maximum_filter(sources, 2 * _sight(level) + 1)
+    return sources | (in_sight & unsure.take(coarse.rows))
 
 
 def _sight(level: Level) -> np.ndarray:
