@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 PYTHON = os.environ.get("SEGPROP_PYTHON", sys.executable)  # another install to try, such as a wheel's
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -22,7 +23,8 @@ def chromium():
 def painting(*arguments, cwd=None):
     """The server's process, and its address."""
     command = [PYTHON, "-m", "segprop", "paint", "--no-browser", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=cwd) as server:
+    env = os.environ | {"XDG_STATE_HOME": str(Path(cwd or "", ".state").absolute())}  # not the user's own
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=cwd, env=env) as server:
         try:
             yield server, server.stdout.readline().strip()
         finally:
@@ -48,3 +50,30 @@ def drag(page, *points, button="left"):
 def settle(page):
     page.get_by_text("Mask ready").wait_for()
     page.evaluate("new Promise(requestAnimationFrame)")
+
+
+def add_class(page, name):
+    page.keyboard.press("a")
+    page.keyboard.type(f"{name}\n")
+    page.locator("li.chosen").get_by_title(f"{name} (id").first.wait_for()
+
+
+def rename_class(page, key, name):
+    page.keyboard.press(key)
+    page.keyboard.press("r")
+    page.keyboard.type(f"{name}\n")
+    page.locator("li.chosen").get_by_title(f"{name} (id").first.wait_for()
+
+
+def go_to(page, name):
+    page.locator(".tile").get_by_text(name, exact=True).click()
+    page.locator("#sheet").wait_for()
+
+
+def shown(page, point, layer="mask"):
+    """The RGBA that a layer has at a point of the photo."""
+    script = """(canvas, [x, y]) => {
+        const box = canvas.getBoundingClientRect();
+        return [...canvas.getContext("2d").getImageData(x - box.left, y - box.top, 1, 1).data];
+    }"""
+    return page.locator(f"#{layer}").evaluate(script, list(on_screen(page, point)[0]))

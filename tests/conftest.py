@@ -2,6 +2,7 @@ import os
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -91,3 +92,21 @@ def serve(tmp_path):
     """Starts `segprop paint` in its own process, and returns that and the page's address."""
     with ExitStack() as stack:
         yield lambda *arguments: stack.enter_context(painting(*arguments, cwd=tmp_path))
+
+
+@pytest.fixture
+def studio(page, tmp_path, monkeypatch):
+    """Opens the page on `set/images` and `strokes`. Its server is a thread, which is quicker to start."""
+    from segprop.paint.album import Album
+    from segprop.paint.server import start
+
+    def open_page():
+        server, address = start(Album(tmp_path / "set/images", tmp_path / "strokes"), None)
+        Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        stack.callback(server.shutdown)
+        page.goto(address)
+        page.locator("#sheet:visible #photo[src^=photos], dialog[open], #problem:visible").first.wait_for()
+
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".state"))
+    with ExitStack() as stack:
+        yield open_page

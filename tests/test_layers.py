@@ -23,7 +23,7 @@ ALLOWED = {name: set() for name in BASE | OUTPUT | {"features", "evidence", "gra
     "tracking": LIBRARY,
     "jobs": LIBRARY | {"tracking"},
     "evaluation": LIBRARY | {"jobs"},
-    "paint": LIBRARY | {"jobs"},
+    "paint": LIBRARY | {"tracking", "jobs"},
     "commands": LIBRARY | {"tracking", "jobs", "evaluation", "paint"},
 }
 PARTS = {path.stem for path in PACKAGE.iterdir() if path.name[0] not in "_." and path.suffix in ("", ".py")}

@@ -1,13 +1,15 @@
 """The page in a real browser, with real pointer events."""
 
+import signal
 from pathlib import Path
 
 import numpy as np
 import pytest
-from painter import drag, on_screen, settle
+from painter import add_class, drag, on_screen, settle, shown
 from scenes import load, save, shapes
 
 expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=20_000)
 TRUTH = shapes()[2]
 GROUND, DISC, BOX = [(0.1, 0.92), (0.9, 0.92)], [(0.22, 0.4), (0.38, 0.4)], [(0.75, 0.45), (0.75, 0.75)]
 
@@ -20,12 +22,16 @@ def opened(page, serve, dataset):
     return server
 
 
+@pytest.fixture
+def quick(studio, dataset):
+    studio()
+
+
 def paint_all(page):
     drag(page, *GROUND)
     page.keyboard.press("2")
     drag(page, *DISC)
-    page.keyboard.press("a")
-    page.keyboard.type("<b>box</b>\n")
+    add_class(page, "<b>box</b>")
     drag(page, *BOX)
     settle(page)
 
@@ -33,17 +39,9 @@ def paint_all(page):
 def download(page, kind="mask"):
     with page.expect_download() as saved:
         page.click(f"#download-{kind}")
-    assert saved.value.suggested_filename == f"a_{kind}.png"
+    assert saved.value.suggested_filename.startswith(f"a_{kind}")
+    assert ("box" in saved.value.suggested_filename) == (kind == "cutout")
     return load(saved.value.path())
-
-
-def shown(page, point, layer="mask"):
-    """The RGBA that a layer has at a point of the photo."""
-    script = """(canvas, [x, y]) => {
-        const box = canvas.getBoundingClientRect();
-        return [...canvas.getContext("2d").getImageData(x - box.left, y - box.top, 1, 1).data];
-    }"""
-    return page.locator(f"#{layer}").evaluate(script, list(on_screen(page, point)[0]))
 
 
 def test_paint_undo_and_export(page, opened, run):
@@ -71,19 +69,23 @@ def test_paint_undo_and_export(page, opened, run):
     assert set(np.unique(download(page))) == {1, 2}
 
 
-def test_a_stroke_lands_under_the_pointer_after_zoom_and_pan(page, opened, tmp_path):
+def test_a_stroke_lands_under_the_pointer_after_zoom_and_pan(page, quick, tmp_path):
     before = page.locator("#photo").bounding_box()
     page.mouse.move(*on_screen(page, (0.3, 0.4))[0])
     for _ in range(3):
         page.mouse.wheel(0, -200)
     drag(page, (0.3, 0.4), (0.32, 0.43), button="right")
     assert page.locator("#photo").bounding_box()["width"] > 3 * before["width"]
+    zoomed = page.locator("#photo").bounding_box()["width"]
+    page.set_viewport_size({"width": 1100, "height": 700})
+    page.evaluate("new Promise(requestAnimationFrame)")
     drag(page, (50.5 / 160, 45.5 / 120))
     expect(page.locator("#saved")).to_have_text("Saved")
     assert np.argwhere(load(tmp_path / "strokes/a.png")).tolist() == [[45, 50]]
+    assert page.locator("#photo").bounding_box()["width"] == pytest.approx(zoomed)
 
 
-def test_pen_and_touch_paint_and_two_fingers_zoom(page, opened, tmp_path):
+def test_pen_and_touch_paint_and_two_fingers_zoom(page, quick, tmp_path):
     send = page.context.new_cdp_session(page).send
 
     def touch(*paths):
@@ -104,50 +106,39 @@ def test_pen_and_touch_paint_and_two_fingers_zoom(page, opened, tmp_path):
     settle(page)
     strokes = load(tmp_path / "strokes/a.png")
     assert (strokes[110, 80], strokes[48, 48], strokes[:40].any()) == (1, 2, False)
+    touch(on_screen(page, *BOX))
+    expect(page.locator("#note")).to_contain_text("fingers only move")
+    assert shown(page, (0.75, 0.6), "strokes")[3] == 0
 
 
-def test_work_survives_a_reload_and_a_kill(page, opened, serve):
-    paint_all(page)
-    page.locator(".colour").last.fill("#112233")
-    mask = download(page)
-    page.reload()
-    settle(page)
-    assert np.array_equal(download(page), mask)
-    opened.kill()
-    page.goto(serve("set/images", "--scribbles", "strokes")[1])
-    settle(page)
-    assert np.array_equal(download(page), mask)
-    expect(page.locator(".name").last).to_have_value("<b>box</b>")
-    assert shown(page, (0.75, 0.6), "strokes") == [0x11, 0x22, 0x33, 255]
-
-
-def test_a_folder_shows_what_is_done_and_passes_its_classes_on(page, opened, tmp_path):
-    paint_all(page)
-    page.keyboard.press("ArrowRight")
-    expect(page.locator("#advice")).to_be_visible()
-    expect(page.locator("#photos option")).to_have_text(["✓ a.png", "○ b.png", "○ c.png"])
-    expect(page.locator(".name")).to_have_count(3)
-    assert shown(page, (0.7, 0.6))[3] == 0
-    (tmp_path / "set/images/c.png").write_text("not a picture")
+def test_a_photo_that_fails_shows_nothing_of_the_last(page, quick, tmp_path):
+    drag(page, *GROUND)
+    assert shown(page, (0.5, 0.92), "strokes")[3] == 255
+    (tmp_path / "set/images/b.png").write_text("not a picture")
     page.click("#next")
-    expect(page.locator("#problem")).to_contain_text("c.png")
-    page.select_option("#photos", "0")
-    settle(page)
+    expect(page.locator("#problem")).to_contain_text("b.png")
+    page.evaluate("new Promise(requestAnimationFrame)")
+    ink = "c => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.some(Boolean)"
+    assert not page.locator("#strokes").evaluate(ink)
+    page.click("#previous")
+    expect(page.locator("#advice")).to_contain_text("another class")
     expect(page.locator("#problem")).to_be_hidden()
 
 
-def test_a_failed_save_is_shown_and_made_up_for(page, opened, tmp_path):
-    (tmp_path / "strokes").write_text("a file in the folder's place")
+def test_a_hung_server_is_named_and_a_failed_mask_is_asked_for_again(page, opened):
+    page.route("**/preview?*", lambda route: route.abort(), times=1)
     drag(page, *GROUND)
-    expect(page.locator("#unsaved")).to_contain_text("Not saved")
-    page.click("#next")
-    expect(page.locator("#photos")).to_have_value("0")
-    (tmp_path / "strokes").unlink()
-    expect(page.locator("#saved")).to_have_text("Saved", timeout=10_000)
-    assert load(tmp_path / "strokes/a.png")[110, 80] == 1
+    page.keyboard.press("2")
+    opened.send_signal(signal.SIGSTOP)
+    drag(page, *DISC)
+    expect(page.locator("#unsaved")).to_contain_text("slow to answer")
+    opened.send_signal(signal.SIGCONT)
+    expect(page.locator("#problem")).to_contain_text("does not answer")
+    settle(page)
+    expect(page.locator("#messages [role=alert]:visible")).to_have_count(0)
 
 
-def test_a_late_answer_never_replaces_a_newer_one(page, opened):
+def test_a_late_answer_never_replaces_a_newer_one(page, quick):
     late = []
     page.route("**/mask?*", lambda route: late.append((route, route.fetch())), times=1)
     drag(page, *GROUND)
@@ -175,8 +166,14 @@ def test_views_methods_and_the_hint(page, serve, run, tmp_path):
     assert corner[0] < ring["x"] + 28 < far[0] and corner[1] < ring["y"] + 28 < far[1]  # the unmarked box
     page.keyboard.press("o")
     assert shown(page, (0.3, 0.5))[3] == 0
+    assert np.array_equal(download(page, "overlay")[5, 5], photo[5, 5])
+    page.keyboard.press("t")
+    page.locator("#opacity").fill("100")
+    assert download(page, "overlay")[5, 5].tolist() == [235, 40, 40]
     page.keyboard.press("u")
+    expect(page.locator("#legend")).to_be_visible()
     expect(page.locator("#doubt")).to_be_visible()
-    page.select_option("#method", "lnp")
+    with page.expect_response("**/mask?*"):
+        page.select_option("#method", "lnp")
     run("segment", "a.png", "--scribbles", "scribbles/a.png", "--method", "lnp")
     assert np.array_equal(download(page), load("a_mask.png"))

@@ -1,5 +1,7 @@
 import json
+import shutil
 import socket
+import time
 from pathlib import Path
 
 import numpy as np
@@ -7,19 +9,43 @@ import pytest
 import tifffile
 from scenes import load, save, shapes
 
-from segprop.paint.album import Album
+from segprop.files.classes import read_legend
+from segprop.paint.album import Album, Entry
 from segprop.paint.guard import MAX_REQUEST_BYTES
+from segprop.paint.memory import Memory
 from segprop.paint.server import listen, make_app
 
-STROKES = "/token/photos/0/strokes"
-EDIT = {"runs": [0, 5, 1], "classes": []}
+SAMPLES = Path(__file__).parent / "samples"
+PHOTO = f"/token/photos/{Entry(Path('a.png'), None).key}"
+STROKES = f"{PHOTO}/work"
+EDIT = {"runs": [0, 5, 1], "shape": [120, 160]}
 # Version 1 of the format, as users have it on disk.
 LEGEND = '{"version": 1, "done": true, "classes": [{"id": 2, "name": "Disc ☉", "colour": "#102030"}]}'
 
 
 @pytest.fixture
-def client(dataset):
-    return make_app(Album(dataset / "images", dataset / "scribbles"), "eftp", "colour", "token").test_client()
+def client(dataset, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(dataset / ".state"))
+    folders = dataset / "images", dataset / "scribbles"
+    return make_app(Album(*folders), "token", Memory(*folders)).test_client()
+
+
+def states(client):
+    """By name, in the page's order."""
+    while "unread" in (album := client.get("/token/album").json)["states"].values():
+        time.sleep(0.02)
+    return {name: album["states"].get(key, "empty") for key, name in album["photos"]}
+
+
+def work_of(client, name):
+    return client.get(f"/token/photos/{Entry(Path(name), None).key}/work")
+
+
+def write_version_1(folder, stem, *names):
+    classes = [
+        {"id": key, "name": name, "colour": f"#{key}0{key}0{key}0"} for key, name in enumerate(names, 1)
+    ]
+    (folder / f"{stem}.classes.json").write_text(json.dumps({"version": 1, "done": True, "classes": classes}))
 
 
 @pytest.mark.parametrize(
@@ -42,9 +68,9 @@ def test_strangers_can_neither_read_nor_change(client, dataset, path, headers):
     assert np.array_equal(load(dataset / "scribbles/a.png"), shapes()[1])
 
 
-@pytest.mark.parametrize("path", ["photos/3/picture", "photos/-1/picture", "static/../server.py"])
+@pytest.mark.parametrize("path", ["photos/3/picture", "photos/a.png/picture", "static/../server.py"])
 def test_nothing_else_is_served(client, path):
-    assert client.get(f"/token/{path}").status_code == 404
+    assert client.get(f"/token/{path}").status_code in (400, 404)
 
 
 @pytest.mark.parametrize(
@@ -55,8 +81,11 @@ def test_nothing_else_is_served(client, path):
         EDIT | {"runs": [-1, 5, 1]},
         EDIT | {"runs": [19_199, 2, 1]},
         EDIT | {"runs": [0, 5, 99]},
-        EDIT | {"classes": [{"id": 256, "name": "", "colour": "#000000"}]},
-        EDIT | {"classes": [{"id": 1, "name": "", "colour": "red"}]},
+        EDIT | {"shape": [160, 120]},
+        EDIT | {"add": {"boxes": [[0, 0, 161, 5, 1]]}},
+        EDIT | {"add": {"clicks": [[1, 1, 99]]}},
+        EDIT | {"add": []},
+        EDIT | {"accept": [0, 19_201, 1]},
     ],
 )
 def test_a_malformed_edit_changes_nothing(client, dataset, edit):
@@ -66,14 +95,16 @@ def test_a_malformed_edit_changes_nothing(client, dataset, edit):
 
 def test_requests_are_limited_in_size_and_cannot_name_a_model(client):
     assert client.post(STROKES, json=" " * MAX_REQUEST_BYTES).status_code == 413
-    assert "not offered" in client.get("/token/photos/0/mask?features=some/model").text
+    assert (
+        "not offered" in client.post("/token/choices", json={"name": "features", "value": "some/model"}).text
+    )
 
 
 def test_strokes_from_another_program_are_kept_as_they_came(client, dataset):
     inks = np.uint8([[0, 0, 0, 0], [255, 0, 0, 255], [0, 0, 255, 255], [0, 255, 0, 255]])
     original = save(dataset / "scribbles/a.png", inks[shapes()[1]]).read_bytes()
     for _ in range(2):
-        assert client.post(STROKES, json=EDIT).json == {"done": True}
+        assert client.post(STROKES, json=EDIT).json["state"] == "painted"
     assert [path.read_bytes() for path in (dataset / "scribbles/originals").iterdir()] == [original]
     assert np.array_equal(load(dataset / "scribbles/a.png")[1:], shapes()[1][1:])
 
@@ -81,13 +112,78 @@ def test_strokes_from_another_program_are_kept_as_they_came(client, dataset):
 def test_a_version_1_class_file_opens_and_others_are_refused(client, dataset, run):
     legend = dataset / "scribbles/a.classes.json"
     legend.write_text(LEGEND, encoding="utf-8-sig")
-    assert {"id": 2, "name": "Disc ☉", "colour": "#102030"} in client.get("/token/photos/0").json["classes"]
     command = "segment", "set/images/a.png", "--scribbles", "set/scribbles/a.png", "--coco", "a.json"
     assert run(*command).status == 0
     assert {"id": 2, "name": "Disc ☉"} in json.loads(Path("a.json").read_text())["categories"]
-    for text, cause in (('{"version": 2}', "upgrade"), (LEGEND[:30], "mend"), ("[]", "mend")):
+    for text, cause in (('{"version": 3}', "upgrade"), (LEGEND[:30], "mend"), ("[]", "mend")):
         legend.write_text(text)
         assert run(*command).refused("a.classes.json", cause)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_stored_version_opens_whole(client, dataset, run, version):
+    strokes = dataset / "scribbles"
+    shutil.rmtree(strokes)
+    shutil.copytree(sample := SAMPLES / f"paint-{version}", strokes)
+    classes = client.get("/token/album").json["classes"]
+    assert [each["name"] for each in classes] == ["Ground", "Disc ☉", "Box"]
+    assert classes[1]["colour"] == "#102030"
+    assert list(states(client).values()) == ["painted", "painted", ["empty", "accepted"][version - 1]]
+    assert (strokes / "a.png").read_bytes() == (sample / "a.png").read_bytes()
+    assert [path.name for path in strokes.glob("*.json")] == ["segprop.json"]
+    for old in sample.glob("*.classes.json"):
+        assert (strokes / "originals" / old.name).read_bytes() == old.read_bytes()
+    run("batch", "set/images", "--scribbles", strokes, "-o", "out", "--jobs", 1)
+    for name in "abc"[: version + 1]:
+        assert np.mean(load(f"out/masks/{name}.png") == shapes()[2]) > 0.98
+
+
+@pytest.mark.parametrize(
+    ("names", "answers", "classes", "b_ids"),
+    [
+        (("ground", "Disc", "Water"), ["Sky", "Water"], ["Ground", "Disc", "Sky", "Water"], [1, 2, 4]),
+        (("ground", "Disc", "Water"), ["Air", "air"], ["Ground", "Disc", "Air"], [1, 2, 3]),
+        (("Ground", "Sky", "Disc"), ["Disc", "Sky", "Disc", "Sky"], ["Ground", "Disc", "Sky"], [1, 3, 2]),
+    ],
+)
+def test_old_files_that_disagree_wait_for_an_answer(client, dataset, names, answers, classes, b_ids):
+    strokes = dataset / "scribbles"
+    write_version_1(strokes, "a", "Ground", "Disc", "Sky")
+    write_version_1(strokes, "b", *names)
+    write_version_1(strokes, "c", "Ground", "Class 2")
+    questions = client.get("/token/album").json["questions"]
+    assert "disagree" in client.post(STROKES, json=EDIT).text
+    assert not (strokes / "segprop.json").exists()
+    assert client.post("/token/answers", json={"questions": questions, "answers": answers}).status_code == 200
+    assert [each.name for each in read_legend(strokes / "b.png").classes.values()] == classes
+    assert np.array_equal(load(strokes / "a.png"), shapes()[1])
+    assert np.array_equal(load(strokes / "b.png"), np.array([0, *b_ids])[shapes()[1]])
+
+
+def test_only_usable_strokes_count_as_done_and_odd_names_stop_no_other(client, dataset):
+    (photo, marks, _), long = shapes(), "x" * 246 + ".png"
+    for name in ("img10.png", "img2.png", "img2.jpg", long):
+        save(dataset / "images" / name, photo)
+    for name, own in {"a": marks * 0, "b": marks * (marks == 1), "c": marks[1:], "img10": marks}.items():
+        save(dataset / f"scribbles/{name}.png", own)
+    assert list(states(client).values())[:3] == ["empty", "started", "faulty"]
+    assert "rename one" in work_of(client, "img2.png").text
+    (dataset / "images/img2.jpg").rename(dataset / "images/img3.jpg")
+    assert list(states(client))[3:] == ["img2.png", "img3.jpg", "img10.png", long]
+    assert work_of(client, "img2.png").status_code == work_of(client, long).status_code == 200
+    assert client.post(work_of(client, long).request.path, json=EDIT).json["state"] == "started"
+
+
+def test_a_model_and_a_size_leave_an_accepted_mask_as_it_is(dataset, run):
+    shutil.copytree(SAMPLES / "paint-2", "strokes")
+    command = "segment", "set/images/c.png", "--scribbles", "strokes/c.png"
+    assert run("learn", "set/images", "--scribbles", "strokes", "-o", "m.segprop").status == 0
+    assert run(*command, "--model", "m.segprop").status == 0
+    assert np.array_equal(load("c_mask.png"), shapes()[2])
+    assert run(*command, "--size", 40, "-o", "small.png").status == 0
+    assert np.array_equal(load("small.png"), shapes()[2][1::3, 2::4])
+    Path("strokes/marks/c.json").write_text("{")
+    assert run(*command).refused("c.json", "mend")
 
 
 def test_it_listens_on_loopback(client):

@@ -113,6 +113,12 @@ class Segmenter:
         rough = unsolved(evidence) if find == "all" else self._engine.preview(evidence, method)
         return Result(rough, evidence.classes, find, self._picture.spacing)
 
+    def _segment_marked(self, scribbles: ArrayLike, method: Method) -> Result:
+        """Only what is stroked, whatever this segmenter is to find, and by its graph alone."""
+        strokes = self._read(scribbles).strokes
+        solved = self._engine.solve(strokes, method, False, None)
+        return Result(solved, strokes.classes, "marked", self._picture.spacing)
+
     def _prepare(self) -> None:
         """Build the graph now, where a user would otherwise wait for it at the first stroke."""
         self._engine, self._sam  # noqa: B018

@@ -47,6 +47,7 @@ def batch(
 
     options.need_strokes_or_model(scribbles, rest["model"])
     pictures = ("overlay",) * overlays + ("cutout",) * (cutouts or cutout_class is not None)
+    options.take_page_choices(rest, scribbles)
     counting = options.take_counting(rest)
     work = Batch(
         out.absolute(),

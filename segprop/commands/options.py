@@ -144,6 +144,24 @@ def take_parameters(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name in PARAMETERS if (value := options.pop(name)) is not None}
 
 
+def take_page_choices(options: dict[str, Any], scribbles: Path | None) -> None:
+    """What was chosen on the painting page stands in for the flags that were not given."""
+    from segprop.files.annotations.reading import is_annotation
+    from segprop.files.classes import FOLDER_LEGEND, read_class_file, read_legend
+
+    if scribbles is None or is_annotation(scribbles):
+        return
+    legend = read_class_file(scribbles / FOLDER_LEGEND) if scribbles.is_dir() else read_legend(scribbles)
+    saved = {**legend.choices, "objects": legend.objects} if legend else {}
+    for name in ("method", "objects") if options["model"] else ("method", "features", "find", "objects"):
+        if saved.get(name) and not was_given(name):
+            options[name] = saved[name]
+
+
+def was_given(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
+
+
 def take_counting(options: dict[str, Any]) -> "Counting":
     """Remove `--objects` and `--min-size` from `options`."""
     from segprop.jobs.measuring import Counting

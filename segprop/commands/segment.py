@@ -67,6 +67,7 @@ def segment(
     marking = marks.take_marking(rest)
     if not (scribble_file or marking.shapes or rest["model"]):
         raise click.UsageError("Missing option '--scribbles', '--box', '--click' or '--model'")
+    options.take_page_choices(rest, scribble_file)
     extras = {kind: path for kind in EXTRAS if (path := rest.pop(kind))}
     if data_set := rest.pop("yolo"):
         extras |= yolo_targets(data_set, image) | {"yolo_data": data_set / DATA}

@@ -1,16 +1,19 @@
-"""Class names and colours, kept in a small file beside the scribbles."""
+"""Class names and colours, kept beside the scribbles: in one file for the folder, or in a photo's own."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from segprop.errors import InputError, blaming
 from segprop.palette import Colour, to_hex
 
-VERSION = 1
+VERSION = 2
+FOLDER_LEGEND, OWN_LEGEND = "segprop.json", ".classes.json"
+CHOICES = ("method", "features", "find", "suggest")
 MAX_ID = 255
 MAX_NAME = 200
 BACKGROUND = "background"
@@ -28,30 +31,46 @@ class Style:
 @dataclass(frozen=True)
 class Legend:
     classes: dict[int, Style]
-    done: bool = False
-    """Whether the strokes mark two classes, so that a folder can be listed without opening its pictures."""
+    merged: dict[int, int] = field(default_factory=dict)
+    """What each id that is gone now means: a class, or 0 if it was deleted. Files may still hold it."""
+    objects: tuple[int, ...] = ()
+    """The classes that are split into objects."""
+    choices: dict[str, str] = field(default_factory=dict)
+    """Those of `CHOICES` that were made on the painting page."""
 
     def encode(self) -> bytes:
-        document = {"version": VERSION, "done": self.done, "classes": list_classes(self.classes)}
-        return json.dumps(document, indent=2).encode()
+        document = {"version": VERSION, "classes": list_classes(self.classes), "objects": self.objects}
+        return json.dumps(document | {"merged": list(self.merged.items())} | self.choices, indent=2).encode()
 
 
 def legend_path(scribbles: Path) -> Path:
-    return scribbles.with_suffix(".classes.json")
+    """The strokes' own class file goes before their folder's."""
+    own, shared = scribbles.with_suffix(OWN_LEGEND), scribbles.with_name(FOLDER_LEGEND)
+    return shared if not os.path.isfile(own) and shared.is_file() else own  # noqa: PTH113 - it may be too long
 
 
 def read_legend(scribbles: Path) -> Legend | None:
-    if not (path := legend_path(scribbles)).is_file():
+    return read_class_file(legend_path(scribbles))
+
+
+def read_class_file(path: Path) -> Legend | None:
+    if not os.path.isfile(path):  # noqa: PTH113
         return None
     with blaming(path):
         try:
             document = json.loads(path.read_bytes())
             version, entries = document["version"], document.get("classes")
+            merged = {int(old): int(new) for old, new in document.get("merged", ())}
+            objects = tuple(map(int, document.get("objects", ())))
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"it is not a list of classes ({error}); mend it, or delete it") from error
-        if version != VERSION:
+        if version not in (1, VERSION):
             raise InputError(f"it has format version {version!r}, and this is {VERSION}; upgrade segprop")
-        return Legend(parse_classes(entries), bool(document.get("done")))
+        classes = parse_classes(entries)
+        if {*merged.values(), *objects} - {0, *classes} or not all(0 < old <= MAX_ID for old in merged):
+            raise InputError("it merges or splits an id that is no class; mend it")
+        choices = {name: str(document[name]) for name in CHOICES if name in document}
+        return Legend(classes, merged, objects, choices)
 
 
 def agree_on_names(namings: Iterable[Naming]) -> dict[int, str]:

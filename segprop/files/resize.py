@@ -52,6 +52,8 @@ def resize_scribbles(scribbles: Scribbles, size: int) -> Scribbles:
     outlines = [_resize_outline(each, sides, size) for each in scribbles.outlines]
     if not all(each.mask.any() for each in outlines):
         raise InputError(f"at --size {size} an outlined object vanishes; choose a larger size")
+    if scribbles.accepted is not None:
+        scribbles = replace(scribbles, accepted=resize_labels(scribbles.accepted, marks.shape))
     return replace(scribbles, marks=marks, boxes=tuple(boxes), clicks=tuple(clicks), outlines=tuple(outlines))
 
 

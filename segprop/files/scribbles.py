@@ -9,7 +9,8 @@ import numpy as np
 from segprop.arrays.ids import as_ids, check_class_count
 from segprop.errors import InputError, blaming
 from segprop.files.annotations.areas import Outline
-from segprop.files.classes import Style, read_legend
+from segprop.files.classes import Legend, Style, read_legend
+from segprop.files.inks import classes_of_inks
 from segprop.files.levels import are_shades, recover_levels
 from segprop.files.painting import Painting
 from segprop.files.photos import Photo
@@ -37,6 +38,8 @@ class Scribbles:
     clicks: tuple[tuple[int, int, int], ...] = ()
     """Each is x, y and one of `ids`."""
     outlines: tuple[Outline, ...] = ()
+    accepted: np.ndarray | None = None
+    """A mask of `ids` that the user agreed to, with 0 where its class was deleted. All else corrects it."""
 
     @property
     def has_objects(self) -> bool:
@@ -74,6 +77,20 @@ class Scribbles:
         """Fit to be saved with 0 for unmarked: a class with the id 0 takes the lowest free id."""
         free = min(set(range(1, len(self.ids) + 2)) - set(self.ids))
         return from_ids(np.array([0, *(class_id or free for class_id in self.ids)])[self.marks])
+
+    def renumbered(self, new_ids: Mapping[int, int]) -> "Scribbles":
+        """Strokes whose id becomes 0 are gone."""
+        if not new_ids.keys() & set(self.ids):
+            return self
+        found = from_ids(np.array([0, *(new_ids.get(each, each) for each in self.ids)]))
+        return replace(found, marks=found.marks[self.marks], kind=self.kind)
+
+    def under(self, legend: Legend | None) -> "Scribbles":
+        """With the ids, names and colours that a class file gives."""
+        if legend is None:
+            return self
+        own = self if self.kind == SAVED_AS_IDS else self.renumbered(classes_of_inks(self.palette, legend))
+        return own.renumbered(legend.merged).styled(legend.classes)
 
     def styled(self, classes: Mapping[int, Style]) -> "Scribbles":
         colours = [classes[key].colour if key in classes else own for key, own in self.palette.items()]
@@ -123,10 +140,10 @@ def read_strokes(path: Path, photo: Photo, unmarked: int | None = None) -> Scrib
         if len(photo.shape) == 3:
             raise InputError("strokes for a stack must be class ids; save them as an integer TIFF")
         if raster.pixels.ndim == 2 and raster.pixels.dtype != np.uint8 and not are_shades(raster.pixels):
-            return from_ids(raster.pixels, unmarked or 0)
+            return from_ids(raster.pixels, unmarked or 0).under(legend)
         if legend and raster.palette is not None and raster.alpha is None:  # as the painting page saves it
-            return from_ids(raster.pixels, unmarked or 0, raster.palette).styled(legend.classes)
-        return _from_picture(raster, photo, unmarked).styled(legend.classes if legend else {})
+            return from_ids(raster.pixels, unmarked or 0, raster.palette).under(legend)
+        return _from_picture(raster, photo, unmarked).under(legend)
 
 
 def from_ids(values: np.ndarray, unmarked: int | None = 0, palette: np.ndarray | None = None) -> Scribbles:

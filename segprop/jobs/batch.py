@@ -9,6 +9,7 @@ from segprop.errors import InputError
 from segprop.files.annotations.pairing import pair_with_marks
 from segprop.files.atomic import check_outputs
 from segprop.files.classes import read_legend
+from segprop.files.extras import digest_extras
 from segprop.files.folders import Case, list_photos, pair_by_name
 from segprop.files.training import yolo
 from segprop.jobs.exports import (
@@ -73,7 +74,9 @@ class Batch:
 
     def __call__(self, case: Case) -> Outcome:
         strokes = _strokes_of(case)
-        recipe = self._recipe + repr(case.annotation or (strokes and read_legend(strokes)))
+        recipe = self._recipe + repr(
+            case.annotation or (strokes and (read_legend(strokes), digest_extras(strokes)))
+        )
         return once(case, self.out, recipe, lambda: self._segment(case), self._folders.values())
 
     def finish(self, folder: OutFolder) -> None:

@@ -10,7 +10,8 @@ from segprop.files.annotations.drawing import draw_shapes, no_strokes, shapes_in
 from segprop.files.annotations.numbering import number_classes
 from segprop.files.annotations.reading import Index, is_annotation, read_one_file
 from segprop.files.annotations.shapes import Annotation, Shape
-from segprop.files.classes import find_background
+from segprop.files.classes import Legend, find_background, read_legend
+from segprop.files.extras import Extras, read_extras
 from segprop.files.photos import Photo
 from segprop.files.scribbles import Scribbles, read_scribbles, read_strokes
 from segprop.jobs.settings import Settings
@@ -33,7 +34,14 @@ class Marking:
         if not (path or self.shapes or settings.model):
             return None
         annotation = self._annotation(path, photo_path, settings)
-        scribbles = self._strokes(None if annotation else path, photo, settings)
+        legend = read_legend(path) if path and not annotation else None
+        extras = read_extras(path, legend) if path and legend else Extras()
+        if extras.accepted is not None:  # it goes before any model's mask
+            settings = replace(settings, model=None)
+        scribbles = self._strokes(None if annotation else path, photo, settings, bool(extras))
+        if legend and extras:
+            with blaming(path):
+                scribbles = with_extras(scribbles, extras, legend)
         if annotation:
             with blaming(
                 path if path is None or path.stem == photo_path.stem else f"{path} ({photo_path.name})"
@@ -59,17 +67,28 @@ class Marking:
             return found
         raise InputError(f"{path}: it lists no image named {photo.name}; give the file that was made for it")
 
-    def _strokes(self, path: Path | None, photo: Photo, settings: Settings) -> Scribbles:
+    def _strokes(self, path: Path | None, photo: Photo, settings: Settings, has_extras: bool) -> Scribbles:
         if settings.model:
             return settings.model.read_corrections(path, photo, settings.unmarked)
         if path is None:
             return no_strokes(photo.shape)
-        return (read_strokes if self.shapes else read_scribbles)(path, photo, settings.unmarked)
+        return (read_strokes if self.shapes or has_extras else read_scribbles)(path, photo, settings.unmarked)
+
+
+def with_extras(strokes: Scribbles, extras: Extras, legend: Legend) -> Scribbles:
+    """With the painting page's boxes, clicks and accepted mask."""
+    extras.check_fit(strokes.marks.shape)
+    scribbles = with_classes(strokes, extras.ids).styled(legend.classes)
+    if extras.accepted is None and (extras.boxes or len(scribbles.ids) == 1):
+        if (rest := find_background(scribbles.names)) is None:
+            raise InputError("boxes and lone clicks need a class for the rest; add one called Background")
+        scribbles = with_classes(scribbles, [rest]).styled(legend.classes)
+    return replace(scribbles, boxes=extras.boxes, clicks=extras.clicks, accepted=extras.accepted)
 
 
 def with_background(scribbles: Scribbles) -> Scribbles:
     """Objects need a class for the rest, and so does a class that is alone, and a photo without any."""
-    if len(scribbles.ids) > 1 and not scribbles.has_objects:
+    if scribbles.accepted is not None or (len(scribbles.ids) > 1 and not scribbles.has_objects):
         scribbles = _with_named_background(scribbles)
     else:
         background = _choose_background(scribbles)

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from segprop.api.segmenter import Segmenter
 from segprop.files.annotations.areas import Outline
 from segprop.files.photos import Photo
 from segprop.files.scribbles import Scribbles
+from segprop.jobs.accepted import correct
 from segprop.jobs.settings import Settings
 from segprop.objects import Object, Objects
 from segprop.segmentation.probabilities import ProbabilityMap, ProbabilityTable
@@ -14,16 +16,30 @@ from segprop.segmentation.refine import Progress
 from segprop.segmentation.result import Result
 
 
-def solve(photo: Photo, scribbles: Scribbles, settings: Settings, progress: Progress | None = None) -> Result:
-    """Classes go by their numbers, as in `scribbles.marks`. Objects are the boxes', then the outlines'."""
+def solve(
+    photo: Photo,
+    scribbles: Scribbles,
+    settings: Settings,
+    progress: Progress | None = None,
+    segmenter: Segmenter | None = None,
+) -> Result:
+    """Classes go by their numbers, as in `scribbles.marks`. Objects are the boxes', then the outlines'.
+
+    `segmenter` is that of `settings` and `photo`, if the caller keeps one.
+    """
+    if scribbles.accepted is not None:
+        return correct(scribbles.accepted, scribbles, photo, settings, segmenter)
+    if segmenter and scribbles.only_strokes:
+        return segmenter.segment(scribbles.marks, settings.method, exact=settings.exact, progress=progress)
     if settings.model or scribbles.only_strokes:
         return settings.segment(photo, scribbles, progress)
     if len(scribbles.ids) == 1 or (scribbles.outlines and not scribbles.boxes):
         return _with_outlines(scribbles, None)
     number, background = scribbles.number, scribbles.background
     # Outlines are not passed as strokes: one that reaches into a box would claim that box's object.
-    result = settings.segmenter(photo).segment(
+    result = (segmenter or settings.segmenter(photo)).segment(
         scribbles.marks if scribbles.marks.any() else None,
+        settings.method,
         boxes=[(x0, y0, x1, y1, number(class_id)) for x0, y0, x1, y1, class_id in scribbles.boxes],
         clicks=[(x, y, number(class_id)) for x, y, class_id in scribbles.clicks],
         background=None if background is None else number(background),

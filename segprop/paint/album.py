@@ -1,68 +1,136 @@
-"""The chosen photos, and where their strokes live."""
+"""The chosen photos, and where their work lives. Both folders are looked at afresh, as people change them."""
 
-from contextlib import suppress
-from functools import lru_cache
+import hashlib
+import os
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
 
 from segprop.errors import InputError
 from segprop.files.atomic import check_outputs, remove_drafts
-from segprop.files.classes import Legend, Style, legend_path, read_legend
-from segprop.files.folders import Case, list_photos, pair_by_name
-from segprop.files.raster import SUFFIXES
+from segprop.files.classes import FOLDER_LEGEND, OWN_LEGEND, Legend, legend_path
+from segprop.files.folders import fold_name, list_photos
+from segprop.files.raster import RARE_SUFFIXES, SUFFIXES
+from segprop.paint.book import Book
+from segprop.paint.migration import Migration
 from segprop.paint.sheet import Sheet
-from segprop.palette import NAMED
+from segprop.paint.store import stamp
 
-FIRST_CLASSES = {1: Style("Object", NAMED["red"]), 2: Style("Background", NAMED["blue"])}
 OPEN_PHOTOS = 2
+
+
+@dataclass(frozen=True)
+class Entry:
+    image: Path
+    namesake: Path | None
+    """Another photo that would share its strokes."""
+
+    @cached_property
+    def key(self) -> str:
+        """What the page calls it. Unlike its place in the list, it holds when photos come and go."""
+        return hashlib.sha256(os.fsencode(self.image.name)).hexdigest()[:12]
+
+
+Listing = dict[str, list[str]]
+"""The names of the stroke files, by their folded stem."""
 
 
 class Album:
     def __init__(self, source: Path, scribbles: Path | None) -> None:
         """`source` is a photo or a folder. `scribbles` is a folder or, for one photo, a .png file."""
-        photos = list_photos(source) if source.is_dir() else [source]
-        self.scribbles = scribbles or photos[0].parent / "scribbles"
-        self._one_file = self.scribbles.suffix.lower() == ".png"
-        if self.scribbles.suffix.lower() in SUFFIXES and not self._one_file:
-            raise InputError(f"{scribbles}: the page saves strokes as PNG; name a .png or a folder")
-        if source.is_dir() and (self._one_file or self.scribbles.resolve() == source.resolve()):
-            raise InputError(f"{scribbles}: the strokes of a folder need a folder of their own; name one")
-        self._cases = pair_by_name({"photo": photos})
+        self.source = source
+        self._list = lru_cache(1)(self._list_photos)
         self._opening, self._open = Lock(), lru_cache(OPEN_PHOTOS)(self._read)
+        first = self.entries()[0]
+        self.scribbles = scribbles or first.image.parent / "scribbles"
+        self.one_file = self.scribbles.suffix.lower() == ".png"
+        if self.scribbles.suffix.lower() in SUFFIXES and not self.one_file:
+            raise InputError(f"{scribbles}: the page saves strokes as PNG; name a .png or a folder")
+        if source.is_dir() and (self.one_file or self.scribbles.resolve() == source.resolve()):
+            raise InputError(f"{scribbles}: the strokes of a folder need a folder of their own; name one")
+        self.folder = self.scribbles.parent if self.one_file else self.scribbles
+        self.book = Book(legend_path(self.scribbles) if self.one_file else self.folder / FOLDER_LEGEND)
+        self.book.read()
         if not source.is_dir():
-            self.open(0)
-        first = self._strokes(self._cases[0])
-        check_outputs([first], photos)
-        remove_drafts(first.parent)
+            self.open(first).read(self.strokes(first))
+            check_outputs([self.strokes(first)], [source])
+        check_outputs([self.book.path])
+        remove_drafts(self.folder)
 
-    def __len__(self) -> int:
-        return len(self._cases)
+    def entries(self) -> list[Entry]:
+        return self._list(stamp(self.source))
 
-    def open(self, number: int) -> Sheet:
+    def find(self, key: str) -> Entry:
+        if entry := next((each for each in self.entries() if each.key == key), None):
+            return entry
+        raise InputError(f"that photo is no longer in {self.source}; put it back")
+
+    def open(self, entry: Entry) -> Sheet:
         with self._opening:
-            return self._open(number)
+            return self._open(entry.image, stamp(entry.image))
 
-    def listing(self) -> list[dict[str, object]]:
-        return [{"name": case.files["photo"][0].name, "done": self._is_done(case)} for case in self._cases]
+    def listing(self) -> Listing:
+        names: Listing = defaultdict(list)
+        for name in self._names():
+            stem, dot, suffix = name.rpartition(".")
+            if name[0] != "." and dot + suffix.lower() in SUFFIXES:
+                names[fold_name(stem)].append(name)
+        for name in self._names(RARE_SUFFIXES):  # as in `list_pictures`, an export goes before its source
+            names.setdefault(fold_name(name.rpartition(".")[0]), [name])
+        return dict(names)
 
-    def _read(self, number: int) -> Sheet:
-        case = self._cases[number]
-        return Sheet(case["photo"], self._strokes(case), self._latest_classes())
+    def strokes(self, entry: Entry, listing: Listing | None = None) -> Path:
+        """The file that holds them, or that will."""
+        if self.one_file:
+            return self.scribbles
+        if entry.namesake:
+            raise InputError(f"{entry.image} and {entry.namesake.name} would share their strokes; rename one")
+        found = (self.listing() if listing is None else listing).get(fold_name(entry.image.stem), [])
+        if len(found) > 1:
+            raise InputError(f"{self.folder / found[0]} and {found[1]} are for one photo; move one away")
+        return self.folder / (found[0] if found else f"{entry.image.stem}.png")
 
-    def _strokes(self, case: Case) -> Path:
-        return self.scribbles if self._one_file else self.scribbles / f"{case.id}.png"
+    def migration(self) -> Migration:
+        return Migration(self.book, [self.folder / name for name in sorted(self._names((OWN_LEGEND,)))])
 
-    def _legend(self, case: Case) -> Legend | None:
-        with suppress(InputError):  # it is reported when its own photo is opened
-            return read_legend(self._strokes(case))
-        return None
+    def questions(self) -> list[dict[str, object]]:
+        """What must be answered before any work. Old class files that agree are taken in without one."""
+        with self.book.lock:
+            migration = self.migration()
+            if not (questions := migration.questions()):
+                migration.settle([])
+            return questions
 
-    def _is_done(self, case: Case) -> bool:
-        return self._strokes(case).exists() and (not (legend := self._legend(case)) or legend.done)
+    def choose(self, choices: dict[str, str]) -> None:
+        """Before the page opens. While old class files disagree, the folder has no classes of its own."""
+        if self.questions() and not self.book.path.exists():
+            self.book.write(Legend({}))
+        self.book.choose(choices)
 
-    def _latest_classes(self) -> dict[int, Style]:
-        """A new photo starts with the classes last painted with, so that ids agree across a folder."""
-        paths = ((legend_path(self._strokes(case)), case) for case in self._cases)
-        saved = {path.stat().st_mtime_ns: case for path, case in paths if path.exists()}
-        legend = self._legend(saved[max(saved)]) if saved else None
-        return legend.classes if legend else FIRST_CLASSES
+    def _names(self, endings: tuple[str, ...] = ("",)) -> list[str]:
+        if self.one_file or not self.folder.is_dir():
+            return []
+        names = os.listdir(self.folder)  # noqa: PTH208 - thousands of Paths would delay each save
+        return [name for name in names if name[0] != "." and name.lower().endswith(endings)]
+
+    def _list_photos(self, _: object) -> list[Entry]:
+        photos = sorted(list_photos(self.source), key=_naturally) if self.source.is_dir() else [self.source]
+        namesakes = defaultdict(list)
+        for photo in photos:
+            namesakes[fold_name(photo.stem)].append(photo)
+        return [
+            Entry(photo, next((each for each in namesakes[fold_name(photo.stem)] if each != photo), None))
+            for photo in photos
+        ]
+
+    def _read(self, image: Path, _: object) -> Sheet:
+        return Sheet(image, self.book)
+
+
+def _naturally(path: Path) -> list[str | int]:
+    """img2 comes before img10."""
+    parts = re.split("([0-9]+)", fold_name(path.stem))
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

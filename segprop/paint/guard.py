@@ -25,7 +25,7 @@ def protect(app: Flask, token: str) -> None:
         if host.partition(":")[0] not in HOSTS or request.origin not in (None, f"http://{host}"):
             abort(403, "only the page on this machine may ask")
         if not secrets.compare_digest(request.path.split("/")[1].encode(), token.encode()):
-            abort(403, "open the whole address that segprop paint printed; it changes at every start")
+            abort(403, "open the whole address that segprop paint printed")
         if (request.content_length or 0) > MAX_REQUEST_BYTES:
             abort(413)
 

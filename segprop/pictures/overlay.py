@@ -18,6 +18,7 @@ def draw_overlay(
     marks: np.ndarray,
     colours: Sequence[Colour],
     objects: np.ndarray | None = None,
+    tint: float = TINT,
 ) -> np.ndarray:
     """`labels` and `marks` number the classes from 1, in the order of `colours`. `objects` numbers those."""
     if labels.ndim == 3:
@@ -25,10 +26,10 @@ def draw_overlay(
         return np.stack(
             [draw_overlay(rgb[z], labels[z], marks[z], colours, layers[z]) for z in range(len(rgb))]
         )
-    tints = np.array(TINT * np.array([(0, 0, 0), *colours]), np.uint8)
+    tints = np.array(tint * np.array([(0, 0, 0), *colours]), np.uint8)
     picture = np.empty(rgb.shape, np.uint8)
     for rows in (np.s_[top : top + STRIP] for top in range(0, len(rgb), STRIP)):
-        picture[rows] = (rgb[rows] * np.uint16(256 * (1 - TINT)) >> 8) + tints.take(labels[rows], axis=0)
+        picture[rows] = (rgb[rows] * np.uint16(256 * (1 - tint)) >> 8) + tints.take(labels[rows], axis=0)
     picture.reshape(-1, 3)[np.flatnonzero(_outlines(labels))] = 255
     if objects is not None:
         picture[_outlines(objects)] = OBJECT_OUTLINE

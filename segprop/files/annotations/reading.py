@@ -14,6 +14,7 @@ from segprop.files.annotations.labelme import read_labelme
 from segprop.files.annotations.shapes import Annotation, reading
 from segprop.files.annotations.voc import read_voc
 from segprop.files.annotations.yolo import NAME_FILES, YoloClasses, find_classes, read_yolo
+from segprop.files.classes import FOLDER_LEGEND
 from segprop.files.folders import fold_name
 from segprop.files.raster import RARE_SUFFIXES
 from segprop.files.raster import SUFFIXES as PICTURE_SUFFIXES
@@ -28,7 +29,11 @@ def is_annotation(path: Path) -> bool:
 def list_annotations(folder: Path) -> list[Path]:
     """Without strays, and without the files that only name classes."""
     paths = (path for path in folder.iterdir() if path.name[0] != "." and is_annotation(path))
-    return sorted(path for path in paths if path.name not in NAME_FILES and path.suffixes[-2:] != LEGEND)
+    return sorted(
+        path
+        for path in paths
+        if path.name not in (*NAME_FILES, FOLDER_LEGEND) and path.suffixes[-2:] != LEGEND
+    )
 
 
 def read_annotations(paths: Iterable[Path]) -> list[Annotation]:

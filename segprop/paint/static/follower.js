@@ -1,35 +1,28 @@
-// Fetches the preview and then the full mask. Asking again abandons what is under way,
-// so a late answer never replaces a newer one.
+// Runs one job at a time, such as fetching a mask. Starting another abandons it, so a late answer never
+// replaces a newer one. A job that fails is tried again, unless that cannot help.
 
-import { get, runsOf } from "./api.js";
+const RETRY_MS = 2000;
 
 export class Follower {
   #current = new AbortController();
 
-  constructor({ onMask, onUncertainty, onFailure }) {
-    Object.assign(this, { onMask, onUncertainty, onFailure });
+  constructor(onFailure) {
+    this.onFailure = onFailure;
   }
 
   stop() {
     this.#current.abort();
   }
 
-  async follow(path, settings, withUncertainty) {
+  async follow(job) {
     this.stop();
     const { signal } = (this.#current = new AbortController());
     try {
-      for (const stage of ["preview", "mask"]) {
-        const response = await get(`${path}/${stage}`, settings, signal);
-        const runs = await runsOf(response);
-        signal.throwIfAborted();
-        this.onMask(stage, runs, response.headers.get("X-Converged") === "1");
-      }
-      if (!withUncertainty) return;
-      const picture = await (await get(`${path}/uncertainty`, settings, signal)).blob();
-      signal.throwIfAborted();
-      this.onUncertainty(picture);
+      await job(signal);
     } catch (error) {
-      if (!signal.aborted) this.onFailure(error);
+      if (signal.aborted) return;
+      this.onFailure(error);
+      if (!error.lasting) setTimeout(() => signal.aborted || this.follow(job), RETRY_MS);
     }
   }
 }

@@ -2,10 +2,12 @@
 // and outlines are crisp at any zoom.
 
 const MAX_PIXELS = 2.5e6;
-const [LIGHT, DARK] = new Uint32Array(Uint8Array.of(255, 255, 255, 255, 0, 0, 0, 170).buffer);
+const packed = (...rgba) => new Uint32Array(Uint8Array.from(rgba).buffer)[0];
+const DARK = packed(0, 0, 0, 170), DASH = 6;
+export const WHITE = packed(255, 255, 255, 255), YELLOW = packed(255, 255, 0, 255);
 
 /** The label 0 is left clear. */
-export function drawLabels(canvas, view, size, labels, classes, { opacity, outlined }) {
+export function drawLabels(canvas, view, size, labels, classes, { opacity, line, dashed }) {
   const { clientWidth, clientHeight } = view.stage;
   const density = Math.min(devicePixelRatio, Math.sqrt(MAX_PIXELS / (clientWidth * clientHeight)));
   const width = (canvas.width = Math.round(clientWidth * density));
@@ -24,8 +26,23 @@ export function drawLabels(canvas, view, size, labels, classes, { opacity, outli
   const picture = new ImageData(columns.length, rows.length);
   const pixels = new Uint32Array(picture.data.buffer), fills = inks(classes, opacity);
   for (let at = 0; at < seen.length; at++) pixels[at] = fills[seen[at]];
-  if (outlined) outline(pixels, seen, columns.length);
+  if (line) outline(pixels, seen, columns.length, line, dashed);
   canvas.getContext("2d").putImageData(picture, left, top);
+}
+
+/** Boxes and clicks, over what `drawLabels` has drawn. */
+export function drawPrompts(canvas, view, { boxes, clicks }, classes) {
+  const pen = canvas.getContext("2d"), density = canvas.width / view.stage.clientWidth;
+  pen.scale(density, density);
+  for (const prompt of [...boxes, ...clicks]) {
+    const from = view.toStage({ x: prompt[0], y: prompt[1] }), path = new Path2D();
+    if (prompt.length === 3) path.arc(from.x + view.scale / 2, from.y + view.scale / 2, 4, 0, 2 * Math.PI);
+    else path.rect(from.x, from.y, (prompt[2] - prompt[0]) * view.scale, (prompt[3] - prompt[1]) * view.scale);
+    const colour = classes.find(({ id }) => id === prompt.at(-1))?.colour ?? "grey";
+    Object.assign(pen, { strokeStyle: "white", lineWidth: 4 }).stroke(path);
+    Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: 2 }).stroke(path);
+    if (prompt.length === 3) pen.fill(path);
+  }
 }
 
 /** Along one axis: the first screen pixel on the photo, and the photo's pixel under each from there. */
@@ -35,13 +52,13 @@ function sampled(count, density, offset, scale, side) {
 }
 
 /** Light beside dark shows on any photo. */
-function outline(pixels, seen, width) {
+function outline(pixels, seen, width, line, dashed) {
   for (let start = 0; start < seen.length; start += width) {
     const below = start + width < seen.length ? width : 0;
     for (let at = start; at < start + width - 1; at++) {
       if (seen[at] === seen[at + 1] && seen[at] === seen[at + below]) continue;
       pixels[at + 1] = pixels[at + below] = DARK;
-      pixels[at] = LIGHT;
+      pixels[at] = dashed && (Math.floor((at - start) / DASH) + Math.floor(start / width / DASH)) % 2 ? DARK : line;
     }
   }
 }

@@ -1,181 +1,190 @@
-// Joins the parts: pointer → strokes → saver → follower → stage.
+// Joins the parts: pointer → brush → photo → outbox → server → stage. The rest is read back from the server.
 
-import { get, runsOf } from "./api.js";
+import { get, post } from "./api.js";
+import { Brush } from "./brush.js";
 import { ClassList } from "./classes.js";
+import { ask, CHOICES, showChoices, showExport } from "./folder.js";
 import { Follower } from "./follower.js";
-import { $, download, fillSelect, oneOf, say, showPhotos, showProgress } from "./panel.js";
+import { Outbox } from "./outbox.js";
+import { $, complain, download, oneOf, say } from "./panel.js";
+import { Photo } from "./photo.js";
 import { followPointers } from "./pointer.js";
-import { Saver } from "./saver.js";
 import { listenForKeys } from "./shortcuts.js";
 import { Stage } from "./stage.js";
-import { Strokes } from "./strokes.js";
+import { Strip } from "./strip.js";
 
-const album = await (await get("album")).json();
-const kept = new URLSearchParams(location.hash.slice(1)); // what a reload comes back to
-let number = album.photos[kept.get("photo")] ? Number(kept.get("photo")) : 0;
-let maskIsStale = false;
+const LOOK_MS = 2500, EXPORT_LOOK_MS = 500;
+let album = {};
 
-const path = () => `photos/${number}`;
-const settings = () => ({ method: $("method").value, features: $("features").value });
-
-const classList = new ClassList({
-  list: $("classes"),
-  template: $("class"),
-  colours: album.colours,
-  onChoose: () => $("brush").click(),
-  onChange() {
-    listCutouts();
-    save([]);
+const outbox = new Outbox({
+  onSaved(path, answer) {
+    if (path === `${photo.path}/work`) return photo.saved(answer);
+    if (answer.state) strip.states[path.split("/")[1]] = answer.state;
+    strip.draw();
   },
+  onState(error) {
+    say("saved", error ? "Not saved" : outbox.isBusy ? "Saving…" : "Saved");
+    $("unsaved").hidden = !error;
+    if (!error) return;
+    say("why-unsaved", `Not saved: ${error.message}. This browser keeps your changes, and tries again.`);
+    say("status", "");
+  },
+});
+const classList = new ClassList({
+  async save(change) {
+    watcher.stop();
+    if (change) await outbox.send("classes", change);
+    await look();
+  },
+  onChoose: () => $("eraser").matches("[aria-pressed=true]") && $("brush").click(),
 });
 const stage = new Stage(() => classList.classes);
-
-const follower = new Follower({
-  onMask(step, runs, converged) {
-    stage.showMask(runs);
-    say("status", step === "preview" ? "Refining…" : "Mask ready");
-    say("problem", converged ? "" : "The solve did not converge, so some labels may be wrong.");
+const strip = new Strip((key) => brush.whenLifted(() => open(key)));
+const photo = new Photo({
+  stage,
+  outbox,
+  classList,
+  onLoad: (ids) => ids.some((id) => classList.nameOf(id) === undefined) && look(),
+  onState() {
+    if (photo.suggestion) strip.doubts[photo.key] ??= 0;
+    if (strip.states[photo.key] === photo.state && !photo.suggestion) return;
+    strip.states[photo.key] = photo.state;
+    strip.draw();
   },
-  onUncertainty: (picture) => stage.showUncertainty(picture),
-  onFailure: complain,
 });
+const brush = new Brush({ stage, photo, classList });
+const watcher = new Follower((error) => outbox.isBusy || say("offline", error.message));
 
-const saver = new Saver({
-  onSaved({ done }) {
-    say("saved", "Saved");
-    say("unsaved", "");
-    if (album.photos[number].done !== done) {
-      album.photos[number].done = done;
-      showPhotos(album.photos, number);
+/** Keeps up with the folder, which another tab or program may change. */
+function look() {
+  return watcher.follow(async (signal) => {
+    const { key, revision } = photo, old = album;
+    let news = {};
+    try {
+      news = await (await get("album", { listed: album.listed, photo: key }, signal)).json();
+      signal.throwIfAborted();
+      if (news.questions.length) await ask(news.questions);
+    } finally {
+      const delay = news.questions?.length ? 0 : news.export?.running ? EXPORT_LOOK_MS : LOOK_MS;
+      setTimeout(() => signal.aborted || look(), delay);
     }
-    if (maskIsStale) solve();
-  },
-  onFailure(error) {
-    say("saved", "Not saved");
-    say("unsaved", `Not saved: ${error.message}. Keep this page open; it will try again.`);
-    say("status", "");
-  },
-});
-
-function complain(error) {
-  say("problem", error.message);
-  say("status", "");
+    if (news.questions.length) return;
+    album = { ...old, ...news };
+    const changed = (...names) => names.some((name) => JSON.stringify(old[name]) !== JSON.stringify(album[name]));
+    show(changed("classes"));
+    if (!strip.photos.some(([each]) => each === photo.key)) return brush.whenLifted(openFirst);
+    if (changed("merged") && photo.work) Object.assign(photo.work, { done: [], undone: [] });
+    const isQuiet = key === photo.key && revision === photo.revision && photo.isSaved;
+    const differs = revision && news.revision && news.revision !== revision;
+    if ((isQuiet && differs) || (!photo.work && changed("listed", "revision"))) photo.reload();
+    else if (changed("choices", "objects", "merged") || (changed("classes") && photo.work?.hasExtras)) photo.follow();
+  });
 }
 
-function save(runs) {
-  if (!runs || !stage.strokes) return;
-  if (runs.length) {
-    maskIsStale = true;
-    follower.stop();
-    stage.pointAt(null);
-    say("status", "Working…");
-  }
-  say("saved", "Saving…");
-  saver.save(`${path()}/strokes`, { runs, classes: classList.classes });
-  showProgress(stage.strokes);
-  stage.redraw(runs.length ? "strokes" : undefined);
+function show(hasNewClasses) {
+  say("offline", "");
+  document.body.classList.toggle("one-photo", !album.folder);
+  if (!outbox.waitingFor("classes").length || !classList.classes.length) classList.show(album);
+  if (hasNewClasses) stage.redraw();
+  showChoices(album.offered, album.choices);
+  showExport(album.export);
+  Object.assign(strip, { photos: album.photos, states: album.states, doubts: album.doubts }).draw();
 }
 
-function solve() {
-  history.replaceState(null, "", `#${new URLSearchParams({ photo: number, ...settings() })}`);
-  maskIsStale = saver.isBusy;
-  if (maskIsStale || !stage.strokes) return;
-  say("problem", "");
-  if (stage.strokes.markedIds.length >= 2) {
-    say("status", "Working…");
-    follower.follow(path(), settings(), stage.element.dataset.view === "uncertainty");
-  } else {
-    say("status", "");
-    stage.showMask(null);
-    get(`${path()}/prepare`, settings()).catch(complain);
-  }
+function openFirst() {
+  const keys = album.photos.map(([key]) => key);
+  open([location.hash.slice(1), album.last].find((key) => keys.includes(key)) ?? keys[0]);
 }
 
-async function open(wanted) {
-  if (await saver.flush()) number = wanted;
-  showPhotos(album.photos, number);
-  if (saver.isBusy) return;
-  follower.stop();
-  stage.open();
-  showProgress(null);
-  say("status", "Opening…");
-  document.title = `${album.photos[number].name} – segprop`;
-  try {
-    const facts = await (await get(`photos/${wanted}`)).json();
-    const runs = await runsOf(await get(`photos/${wanted}/strokes`));
-    if (number !== wanted || stage.strokes) return;
-    classList.show(facts.classes);
-    listCutouts();
-    stage.open(new Strokes(facts.width, facts.height, runs), `${path()}/picture`);
-    $("saved").title = facts.file;
-    showProgress(stage.strokes);
-    solve();
-  } catch (error) {
-    if (number === wanted) complain(error);
-  }
+function open(key) {
+  if (!key) return;
+  history.replaceState(null, "", `#${key}`);
+  strip.goTo(key);
+  document.title = `${$("name").textContent} – segprop`;
+  photo.open(key);
 }
 
-function listCutouts() {
-  fillSelect($("cutout-class"), classList.classes.map(({ id, name }) => [id, name]));
+/** Asks about the work as it is saved. */
+async function ofSaved(route, query = {}) {
+  const { path } = photo;
+  await outbox.flush();
+  if (outbox.waitingFor(`${path}/work`).length) throw new Error("The strokes must be saved first.");
+  return get(`${path}/${route}`, query);
 }
 
-/** Asks about the strokes as they are saved. */
-async function ask(route, query = {}) {
-  const url = `${path()}/${route}`;
-  if (!(await saver.flush())) throw new Error("The strokes must be saved first.");
-  return get(url, { ...settings(), ...query });
+async function save(kind) {
+  const { value, selectedOptions: [chosen] } = $("cutout-class");
+  const name = [$("name").textContent.replace(/\.[^.]*$/, ""), kind, ...(kind === "cutout" ? [chosen.text] : [])].join("_");
+  const query = { class: value, view: stage.element.dataset.view, opacity: $("opacity").value };
+  $("downloading").hidden = false;
+  const blob = await ofSaved(`download/${kind}`, query).then((answer) => answer.blob()).finally(() => ($("downloading").hidden = true));
+  download(blob, `${name}.png`);
 }
-
-followPointers(stage.element, stage.view, {
-  line(from, to, penEraser) {
-    const { view, strokes } = stage, erasing = penEraser || $("eraser").matches("[aria-pressed=true]");
-    strokes?.line(view.toPhoto(from), view.toPhoto(to), $("size").value / 2 / view.scale, erasing ? 0 : classList.chosenId);
-    stage.redraw("strokes");
-  },
-  finish: () => save(stage.strokes?.finish()),
-  cancel() {
-    stage.strokes?.cancel();
-    stage.redraw("strokes");
-  },
-  hover: (place) => stage.showCursor(place, $("size").value),
-});
-
-oneOf($("tools"));
-oneOf($("views"), (view) => {
-  stage.element.dataset.view = view;
-  stage.redraw();
-  if (view === "uncertainty") solve();
-});
 
 const actions = {
-  add: () => classList.add(),
-  undo: () => save(stage.strokes.undo()),
-  redo: () => save(stage.strokes.redo()),
+  undo: () => photo.edit(photo.work.undo()),
+  redo: () => photo.edit(photo.work.redo()),
   "zoom-in": () => stage.view.zoom(1.5),
   "zoom-out": () => stage.view.zoom(1 / 1.5),
   fit: () => stage.view.fit(),
-  previous: () => open(number - 1),
-  next: () => open(number + 1),
+  previous: () => open(strip.beside(-1)),
+  next: () => open(strip.beside(1)),
+  "least-sure": () => open(strip.leastSure),
+  decline: () => photo.decline(),
+  accept() {
+    photo.accept();
+    open(strip.unfinished[0]);
+  },
   async hint() {
-    const [x, y] = await (await ask("hint")).json();
+    const [x, y] = await (await ofSaved("hint")).json();
     stage.view.fit();
     stage.pointAt({ x, y });
   },
+  async export() {
+    await outbox.flush();
+    if (outbox.isBusy) throw new Error("The strokes must be saved first.");
+    await post(`export/${$("format").value}`);
+    look();
+  },
+  "give-up"() {
+    if (!confirm("Throw away every change that is not saved?")) return;
+    outbox.giveUp();
+    open(photo.key);
+  },
 };
-for (const kind of ["mask", "overlay", "cutout"]) {
-  actions[`download-${kind}`] = async () => {
-    const name = `${album.photos[number].name.replace(/\.[^.]*$/, "")}_${kind}.png`;
-    const response = await ask(`download/${kind}`, kind === "cutout" ? { class: $("cutout-class").value } : {});
-    download(await response.blob(), name);
-  };
+for (const kind of ["mask", "overlay", "cutout"]) actions[`download-${kind}`] = () => save(kind);
+
+async function run(action) {
+  if ($("problem").textContent === run.complaint) say("problem", "");
+  try {
+    await action();
+  } catch (error) {
+    run.complaint = error.message;
+    say("problem", error.message);
+  }
 }
 for (const [id, action] of Object.entries(actions)) {
-  $(id).addEventListener("click", () => Promise.resolve(action()).catch(complain));
+  $(id).addEventListener("click", () => {
+    if (photo.isDrawing && ["undo", "redo"].includes(id)) return;
+    brush.whenLifted(() => $(id).disabled || run(action));
+  });
 }
-$("photos").addEventListener("change", () => open(Number($("photos").value)));
-for (const [id, names] of [["method", album.methods], ["features", album.features]]) {
-  fillSelect($(id), names.map((name) => [name, name]), kept.get(id));
-  $(id).addEventListener("change", solve);
+for (const name of CHOICES) {
+  $(name).addEventListener("change", () => {
+    watcher.stop();
+    say("status", "Working…");
+    run(() => post("choices", { name, value: $(name).value }).finally(() => say("status", ""))).then(look);
+  });
 }
+oneOf($("tools"), (tool) => ["box", "click"].includes(tool) && classList.needBackground().catch(complain));
+oneOf($("views"), (view) => {
+  stage.element.dataset.view = view;
+  $("legend").hidden = view !== "uncertainty";
+  stage.redraw();
+  if (view === "uncertainty" && !photo.suggestion) photo.follow();
+});
+followPointers(stage.element, stage.view, brush);
 listenForKeys();
-open(number);
+addEventListener("focus", () => $("question").open || look());
+outbox.flush();
+look();

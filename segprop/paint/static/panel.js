@@ -1,9 +1,16 @@
-// The plain controls and messages. Text from users only ever becomes textContent or an Option.
+// The plain controls and messages. Text from users only ever becomes textContent, a value or an Option.
 
 export const $ = (id) => document.getElementById(id);
 
+export const copyOf = (template) => $(template).content.firstElementChild.cloneNode(true);
+
 export function say(id, text) {
   Object.assign($(id), { textContent: text, hidden: !text });
+}
+
+export function complain(error) {
+  say("problem", error.message);
+  say("status", "");
 }
 
 /** Makes a row of buttons behave as one choice. */
@@ -16,29 +23,16 @@ export function oneOf(row, onChoose = () => {}) {
   }
 }
 
+export const chosenIn = (row) => row.querySelector("[aria-pressed=true]").id;
+
+/** A list that is the same is left alone, since it may be open. */
 export function fillSelect(select, pairs, wanted = select.value) {
-  select.replaceChildren(...pairs.map(([value, text]) => new Option(text, value, false, `${value}` === `${wanted}`)));
-}
-
-export function showPhotos(photos, number) {
-  fillSelect($("photos"), photos.map(({ name, done }, place) => [place, `${done ? "✓" : "○"} ${name}`]), number);
-  $("previous").disabled = number === 0;
-  $("next").disabled = number === photos.length - 1;
-  $("previous").hidden = $("next").hidden = $("progress").hidden = photos.length === 1;
-  $("progress").textContent = `${photos.filter((each) => each.done).length} of ${photos.length} done`;
-}
-
-/** Says what to do next, and enables what can be done. */
-export function showProgress(strokes) {
-  const marked = strokes?.markedIds.length;
-  const advice = [
-    "Draw a stroke inside the thing that you want to select.",
-    "Now choose another class, such as the background, and draw a stroke on it.",
-  ];
-  say("advice", advice[marked] ?? "");
-  $("undo").disabled = !strokes?.done.length;
-  $("redo").disabled = !strokes?.undone.length;
-  for (const button of document.querySelectorAll(".needs-mask")) button.disabled = !(marked >= 2);
+  if (select.dataset.pairs !== JSON.stringify(pairs)) {
+    select.dataset.pairs = JSON.stringify(pairs);
+    select.replaceChildren(...pairs.map(([value, text]) => new Option(text, value)));
+  }
+  const place = Math.max(0, pairs.findIndex(([value]) => `${value}` === `${wanted}`));
+  if (select.selectedIndex !== place) select.selectedIndex = place;
 }
 
 export function download(blob, name) {

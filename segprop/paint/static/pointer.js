@@ -1,11 +1,13 @@
 // Turns mouse, pen and touch into strokes, panning and zooming.
 
 const PEN_ERASER = 32;
+const PINCH_SLACK = 16; // pixels that a finger may have drawn, and still be the start of a pinch
+const PALM_WIDTH = 60;
 
-/** `brush` has line(from, to, erasing), finish(), cancel() and hover(place), all in the stage's pixels. */
+/** `brush` has start(place, erasing), line(from, to), finish(), cancel(), hover(place), penUsed() and fingersPaint(). */
 export function followPointers(stage, view, brush) {
   const down = new Map();
-  let painter = null, spaceHeld = false, penSeen = false;
+  let painter = null, spaceHeld = false, travelled = 0, byFinger = false;
 
   const placeOf = (event) => {
     const box = stage.getBoundingClientRect();
@@ -14,19 +16,21 @@ export function followPointers(stage, view, brush) {
 
   stage.addEventListener("pointerdown", (event) => {
     const touch = event.pointerType === "touch";
-    penSeen ||= event.pointerType === "pen";
-    if (touch && penSeen && painter !== null) return; // a resting palm
+    if (event.pointerType === "pen") brush.penUsed();
+    const isDrawing = painter !== null && (!byFinger || travelled > PINCH_SLACK);
+    if (touch && (isDrawing || event.width > PALM_WIDTH)) return; // a resting palm
     document.activeElement.blur();
     stage.setPointerCapture(event.pointerId);
     if (event.pointerType === "pen") down.clear();
     down.set(event.pointerId, placeOf(event));
     if (painter !== null) {
-      // A second finger: the first was the start of a pinch.
       painter = null;
-      brush.cancel();
-    } else if (down.size === 1 && !spaceHeld && !(touch && penSeen) && event.buttons & (1 | PEN_ERASER)) {
-      painter = event.pointerId;
-      brush.line(placeOf(event), placeOf(event), event.buttons & PEN_ERASER);
+      if (isDrawing) brush.finish();
+      else brush.cancel(); // it was the start of a pinch, or the hand that holds the pen
+    }
+    if (down.size === 1 && !spaceHeld && (!touch || brush.fingersPaint()) && event.buttons & (1 | PEN_ERASER)) {
+      [painter, travelled, byFinger] = [event.pointerId, 0, touch];
+      brush.start(placeOf(event), event.buttons & PEN_ERASER);
     }
   });
 
@@ -35,8 +39,10 @@ export function followPointers(stage, view, brush) {
     if (!down.has(event.pointerId)) return;
     if (event.pointerId !== painter) return move(event.pointerId, placeOf(event));
     for (const step of [...(event.getCoalescedEvents?.() ?? []), event]) {
-      brush.line(down.get(painter), placeOf(step), event.buttons & PEN_ERASER);
-      down.set(painter, placeOf(step));
+      const from = down.get(painter), to = placeOf(step);
+      travelled += Math.hypot(to.x - from.x, to.y - from.y);
+      brush.line(from, to);
+      down.set(painter, to);
     }
   });
 
@@ -69,7 +75,7 @@ export function followPointers(stage, view, brush) {
 
   for (const type of ["keydown", "keyup"]) {
     addEventListener(type, (event) => {
-      if (event.code !== "Space" || event.target.matches(".name")) return;
+      if (event.code !== "Space" || event.target.matches(":read-write, dialog *")) return;
       spaceHeld = type === "keydown";
       if (stage.matches(":hover")) event.preventDefault(); // or it would press the last button again
     });

@@ -1,8 +1,13 @@
 // A control names its own keys: data-key presses a button, data-less and data-more move a slider.
 
 export function listenForKeys() {
+  // What the mouse has used gives the keys back.
+  addEventListener("click", (event) => event.detail && document.activeElement.closest("button, [type=checkbox]")?.blur());
+  addEventListener("change", (event) => event.target.matches("select") && event.target.blur());
   addEventListener("keydown", (event) => {
-    if (event.target.matches(".name")) {
+    if (document.querySelector("dialog[open]")) return;
+    if (event.key === "Enter" && event.target.matches("button, select")) return;
+    if (event.target.matches(".name:read-write")) {
       if (["Enter", "Escape"].includes(event.key)) event.target.blur();
       return;
     }
@@ -12,7 +17,7 @@ export function listenForKeys() {
       if (!["z", "y"].includes(key)) return;
     }
     if (key === "z" && event.shiftKey) key = "y";
-    if (key.startsWith("Arrow") && event.target.matches("input, select")) return;
+    if (key.startsWith("Arrow") && event.target.matches("[type=range], select")) return;
 
     const find = (name) => document.querySelector(`[data-${name}~="${CSS.escape(key)}"]`);
     const button = find("key"), slider = find("less") ?? find("more");

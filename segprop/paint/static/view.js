@@ -8,6 +8,8 @@ export class View {
   x = 0;
   y = 0;
   #photo = { width: 1, height: 1 };
+  #isFitted = true;
+  #middle = { x: 0, y: 0 };
 
   constructor(stage, onChange) {
     this.stage = stage;
@@ -16,13 +18,23 @@ export class View {
 
   fit(photo = this.#photo) {
     this.#photo = photo;
+    this.#isFitted = true;
     this.scale = this.#fitted;
     this.x = (this.stage.clientWidth - photo.width * this.scale) / 2;
     this.y = (this.stage.clientHeight - photo.height * this.scale) / 2;
     this.onChange();
   }
 
+  /** The stage has a new size. A zoom stays, about the same middle. */
+  resize() {
+    const old = this.#middle;
+    this.#middle = { x: this.stage.clientWidth / 2, y: this.stage.clientHeight / 2 };
+    if (this.#isFitted) this.fit();
+    else this.pan(this.#middle.x - old.x, this.#middle.y - old.y);
+  }
+
   zoom(factor, about = { x: this.stage.clientWidth / 2, y: this.stage.clientHeight / 2 }) {
+    this.#isFitted = false;
     const fixed = this.toPhoto(about);
     this.scale = Math.max(this.#fitted / 2, Math.min(this.scale * factor, Math.max(MAX_SCALE, this.#fitted)));
     this.x = about.x - fixed.x * this.scale;
@@ -31,6 +43,7 @@ export class View {
   }
 
   pan(dx, dy) {
+    this.#isFitted = false;
     this.x += dx;
     this.y += dy;
     this.onChange();

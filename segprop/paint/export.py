@@ -1,0 +1,56 @@
+"""Export the folder: `segprop batch` on what is saved, in the background."""
+
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+from segprop.errors import InputError, one_line
+from segprop.files.classes import is_background
+from segprop.jobs.batch import Batch
+from segprop.jobs.exports import COCO, YOLO_DATA
+from segprop.jobs.measuring import Counting
+from segprop.jobs.parallel import run_cases
+from segprop.paint.album import Album
+from segprop.paint.sheet import settings_of
+
+FORMATS = {"masks": (), "coco": (COCO,), "yolo": (YOLO_DATA,)}
+
+
+class Export:
+    def __init__(self, album: Album) -> None:
+        self._album = album
+        self.progress: dict[str, Any] = {}
+
+    def start(self, form: str) -> None:
+        if form not in FORMATS or not self._album.source.is_dir():
+            raise InputError("a folder can be exported as masks, COCO or YOLO")
+        if self.progress.get("running"):
+            raise InputError("an export is under way; wait for it")
+        folder = self._album.folder.resolve()
+        out = folder.with_name(f"{folder.name}-export") / form
+        self.progress = {"running": True, "out": str(out), "done": 0, "total": 0, "left": 0, "problems": []}
+        Thread(target=self._run, args=[form, out], daemon=True).start()
+
+    def _run(self, form: str, out: Path) -> None:
+        try:
+            self._export(form, out)
+        except Exception as error:
+            self.progress["problems"].insert(0, one_line(error))
+        self.progress["running"] = False
+
+    def _export(self, form: str, out: Path) -> None:
+        album, progress, legend = self._album, self.progress, self._album.book.read()
+        things = tuple(key for key, style in legend.classes.items() if not is_background(style.name))
+        counting = Counting(legend.objects or (things if FORMATS[form] else ()))
+        batch = Batch(out, settings_of(legend.choices), exports=FORMATS[form], counting=counting)
+        folder, cases = batch.start(album.source, album.folder, lambda _: None)
+        earlier = {each.id for each in folder.receipts() if each.files}  # these must not outlive their work
+        photos = [case for case in cases if case.has_photo]
+        cases = [case for case in photos if case.files.get("scribbles") or case.id in earlier]
+        progress |= {"total": len(cases), "left": len(photos) - len(cases)}
+        for case, outcome in run_cases(batch, cases, 1, None, lambda _: None):
+            if error := folder.keep(case, outcome).error:
+                progress["problems"].append(error)
+            else:
+                progress["done"] += 1
+        batch.finish(folder)

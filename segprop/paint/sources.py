@@ -1,0 +1,80 @@
+"""Where a suggested mask comes from: a model of the painted photos, or the frame before."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from segprop.files.classes import Legend
+from segprop.files.photos import Photo, read_photo
+from segprop.jobs.accepted import as_dots
+from segprop.jobs.settings import Settings
+from segprop.jobs.solving import solve
+from segprop.learning.learn import Example
+from segprop.learning.model import Model
+from segprop.paint.runs import encode_runs
+from segprop.paint.sheet import scribbles_of, settings_of
+from segprop.paint.store import Work, read_work
+from segprop.segmentation.result import Result
+from segprop.tracking.track import track
+
+GLANCE = (48, 48)
+ALIKE = 0.7  # the correlation above which two photos pass for frames of one sequence
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    runs: bytes
+    source: str
+    doubt: float
+
+    @classmethod
+    def of(cls, result: Result, source: str) -> "Suggestion":
+        return cls(encode_runs(result.labels), source, float(result.uncertainty.mean()))
+
+
+@dataclass(frozen=True)
+class Lessons(Sequence[Example]):
+    """Each is read when it is asked for. A model learns from marks, and never from its own masks."""
+
+    files: list[tuple[Path, Path]]
+    legend: Legend
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def __getitem__(self, index: Any) -> Any:
+        image, strokes = self.files[index]
+        photo = read_photo(image)
+        work = read_work(strokes, photo, self.legend)
+        marks = work.marks
+        if work.extras.boxes or work.extras.clicks:
+            marks = np.where(marks > 0, marks, as_dots(_mask_of(photo, work, self.legend)))
+        return Example(photo.pixels, marks, photo.spacing, str(image))
+
+
+def from_model(model: Model, photo: Photo, settings: Settings) -> Suggestion:
+    return Suggestion.of(model.segment(photo.pixels, None, settings.method, channel_axis=-1), "model")
+
+
+def from_frame(before: Photo, strokes: Path, photo: Photo, legend: Legend) -> Suggestion:
+    settings, mask = settings_of(legend.choices), _mask_of(before, read_work(strokes, before, legend), legend)
+    if mask.min() == mask.max():
+        return Suggestion(encode_runs(mask), "frame", 1.0)
+    frames = [before.pixels, photo.pixels]
+    *_, result = track(frames, {0: mask}, settings.method, features=settings.features, channel_axis=-1)
+    return Suggestion.of(result, "frame")
+
+
+def are_alike(one: Photo, other: Photo) -> bool:
+    small = (Image.fromarray(each.rgb).convert("L").resize(GLANCE) for each in (one, other))
+    first, second = (np.ravel(each) - np.mean(each) for each in small)
+    return bool(first @ second > ALIKE * np.linalg.norm(first) * np.linalg.norm(second))
+
+
+def _mask_of(photo: Photo, work: Work, legend: Legend) -> np.ndarray:
+    scribbles = scribbles_of(work, legend)
+    return scribbles.to_ids(solve(photo, scribbles, settings_of(legend.choices)).labels)

@@ -1,0 +1,82 @@
+// Joins the pointer to the chosen tool, and keeps everything else from cutting into a stroke.
+
+import { $, chosenIn, say } from "./panel.js";
+import { TOOLS } from "./tools.js";
+
+const NOTE_MS = 6000;
+
+export class Brush {
+  #drag = null;
+  #afterwards = [];
+  #hasSeenPen = false;
+
+  constructor({ stage, photo, classList }) {
+    Object.assign(this, { stage, photo, classList });
+  }
+
+  /** Now, or when the stroke that is being drawn has been kept. */
+  whenLifted(action) {
+    if (this.#drag) this.#afterwards.push(action);
+    else action();
+  }
+
+  start(place, penEraser) {
+    const { view, work } = this.stage, id = this.classList.chosenId, tool = penEraser ? "eraser" : chosenIn($("tools"));
+    if (!work) return;
+    if (!id) return note("The new class is not saved yet, so it cannot be painted.");
+    if (tool === "box" && id === this.classList.backgroundId) return note("A box goes around an object; choose its class.");
+    this.#drag = TOOLS[tool]({ work, id, radius: $("size").value / 2 / view.scale, start: view.toPhoto(place) });
+    this.#drag.erases = tool === "eraser";
+    this.photo.isDrawing = true;
+    this.line(place, place);
+  }
+
+  line(from, to) {
+    const { stage } = this;
+    this.#drag?.line(stage.view.toPhoto(from), stage.view.toPhoto(to));
+    stage.draftBox = this.#drag?.draft;
+    stage.redraw("strokes");
+  }
+
+  /** A mark on a suggestion takes it up, as the mask that the mark corrects. */
+  finish() {
+    if (!this.#drag) return;
+    const { work, suggestion } = this.photo, more = this.#drag.end();
+    if (suggestion && !this.#drag.erases && (more.add || work.isMarking)) more.accept = [...suggestion.runs];
+    this.#lift(work.finish(more));
+  }
+
+  cancel() {
+    this.stage.work?.cancel();
+    this.#lift(null);
+  }
+
+  hover(place) {
+    this.stage.showCursor(["brush", "eraser"].includes(chosenIn($("tools"))) ? place : null, $("size").value);
+  }
+
+  penUsed() {
+    if (this.#hasSeenPen) return;
+    this.#hasSeenPen = true;
+    $("fingers").checked = $("fingers").parentElement.hidden = false;
+  }
+
+  fingersPaint() {
+    if (!$("fingers").checked) note("Since a pen was used, fingers only move the photo. “Fingers paint” changes that.");
+    return $("fingers").checked;
+  }
+
+  #lift(change) {
+    this.#drag = this.stage.draftBox = null;
+    this.photo.isDrawing = false;
+    this.stage.redraw("strokes");
+    this.photo.edit(change);
+    for (const action of this.#afterwards.splice(0)) action();
+  }
+}
+
+function note(text) {
+  say("note", text);
+  clearTimeout(note.timer);
+  note.timer = setTimeout(() => say("note", ""), NOTE_MS);
+}

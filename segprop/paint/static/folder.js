@@ -1,0 +1,44 @@
+// What the page shows of the folder as a whole: the choices, the export, and questions about old class files.
+
+import { post } from "./api.js";
+import { $, copyOf, fillSelect, say } from "./panel.js";
+
+export const CHOICES = ["method", "features", "find", "suggest"];
+const WORDS = { model: "from a model", frame: "from the frame before" };
+
+export function showChoices(offered, choices) {
+  for (const id of CHOICES) {
+    const names = [...new Set([...offered[id], choices[id]])];
+    fillSelect($(id), names.map((name) => [name, WORDS[name] ?? name]), choices[id]);
+  }
+}
+
+export function showExport({ running, out, done, total, left, problems = [] }) {
+  $("export").disabled = running;
+  Object.assign($("exporting"), { hidden: !running, max: total || 1, value: (done ?? 0) + problems.length });
+  const lines = running ? [`Exporting: ${done} of ${total || "…"}`] : [`Exported ${done} of ${total + left} to ${out}.`];
+  if (left && !running) lines.push(`Left out, as neither painted nor accepted: ${left}.`);
+  if (problems.length) lines.push(`Failed: ${problems.length}. ${problems[0]}`);
+  say("exported", out ? lines.join(" ") : "");
+}
+
+/** Resolves once they are answered. */
+export function ask(questions) {
+  const rows = questions.map(({ id, name, colour, count, photos }) => {
+    const row = copyOf("meaning"), where = photos.join(", ") + (count > photos.length ? ` and ${count - photos.length} more` : "");
+    row.querySelector("i").style.background = colour;
+    row.querySelector("span").textContent = `Id ${id} is “${name}” in ${where}`;
+    row.querySelector("input").value = name;
+    return row;
+  });
+  $("meanings").replaceChildren(...rows);
+  $("question").showModal();
+  return new Promise((resolve) => {
+    $("question").onclose = resolve; // if it is only dismissed, it is asked again
+    $("answers").onsubmit = (event) => {
+      event.preventDefault();
+      const answers = rows.map((row) => row.querySelector("input").value);
+      post("answers", { questions, answers }).then(() => $("question").close(), (error) => say("unanswered", error.message));
+    };
+  });
+}

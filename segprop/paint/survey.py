@@ -1,0 +1,78 @@
+"""How far each photo has come. Files are read in the background, and only when they have changed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Lock, Thread
+
+from segprop.errors import InputError
+from segprop.files.classes import Legend
+from segprop.files.folders import fold_name
+from segprop.files.photos import read_photo
+from segprop.paint.album import Album, Entry
+from segprop.paint.memory import Memory
+from segprop.paint.store import Work, read_work, revision_of, stamp
+
+DONE = ("painted", "accepted")
+
+
+@dataclass(frozen=True)
+class Finding:
+    revision: str
+    state: str
+    ids: list[int]
+    teaches: bool = False
+    """Whether it has strokes, boxes or clicks."""
+
+
+class Survey:
+    def __init__(self, album: Album, memory: Memory) -> None:
+        self._album, self._memory, self._reading = album, memory, Lock()
+        self._found = {key: Finding(*row) for key, row in memory.recall("survey", {}).items()}
+        self._is_kept = True
+
+    @property
+    def ids(self) -> set[int]:
+        return {class_id for each in list(self._found.values()) for class_id in each.ids}
+
+    def note(self, entry: Entry, work: Work, revision: str) -> None:
+        teaches = bool(work.stroked or work.extras.boxes or work.extras.clicks)
+        self._found[entry.key], self._is_kept = Finding(revision, work.state, work.ids, teaches), False
+
+    def look(self, wait: bool = False) -> dict[Entry, Finding]:
+        """For the photos that have a file, or a fault. Unless told to wait, some may be "unread"."""
+        album, found, unread = self._album, {}, []
+        listing, legend = album.listing(), album.book.read()
+        for entry in album.entries():
+            if not (album.one_file or entry.namesake or fold_name(entry.image.stem) in listing):
+                continue
+            try:
+                strokes = album.strokes(entry, listing)
+            except InputError:
+                found[entry] = Finding("", "faulty", [])
+                continue
+            known, revision = self._found.get(entry.key), revision_of(strokes, legend)
+            if not known or known.revision != revision:
+                known = Finding(revision, "unread", [])
+                unread.append((entry, strokes))
+            found[entry] = known
+        if wait:
+            self._read(unread, legend)
+            return found | {entry: self._found[entry.key] for entry, _ in unread}
+        if (unread or not self._is_kept) and not self._reading.locked():
+            Thread(target=self._read, args=[unread, legend], daemon=True).start()
+        return found
+
+    def _read(self, unread: list[tuple[Entry, Path]], legend: Legend) -> None:
+        with self._reading:
+            for entry, strokes in unread:
+                revision = revision_of(strokes, legend)
+                if (known := self._found.get(entry.key)) and known.revision == revision:
+                    continue
+                try:
+                    self.note(entry, read_work(strokes, read_photo(entry.image), legend), revision)
+                except (InputError, OSError):  # it is reported when the photo is opened
+                    self._found[entry.key] = Finding(revision, "faulty" if stamp(strokes) else "empty", [])
+            if not self._is_kept:
+                self._is_kept = True
+                rows = {key: list(vars(each).values()) for key, each in self._found.copy().items()}
+                self._memory.keep("survey", rows)
