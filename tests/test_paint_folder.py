@@ -65,7 +65,7 @@ def test_boxes_and_clicks_give_objects_that_batch_and_the_export_repeat(page, st
     assert masks["b"][[48, 110], [48, 80]].tolist() == [1, 2]
     np.testing.assert_equal(batch(run), masks)
 
-    assert len((export(page, "yolo") / "yolo/labels/train/a.txt").read_text().splitlines()) == 2
+    assert len(next(export(page, "yolo").rglob("a.txt")).read_text().splitlines()) == 2
     expect(page.locator("#exported")).to_contain_text("Exported 2 of 3")
     coco = json.loads((export(page, "coco") / "coco.json").read_text())
     assert [each["image_id"] for each in coco["annotations"]][:2] == [coco["images"][0]["id"]] * 2

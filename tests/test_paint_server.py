@@ -143,7 +143,12 @@ def test_each_stored_version_opens_whole(client, dataset, run, version):
     [
         (("ground", "Disc", "Water"), ["Sky", "Water"], ["Ground", "Disc", "Sky", "Water"], [1, 2, 4]),
         (("ground", "Disc", "Water"), ["Air", "air"], ["Ground", "Disc", "Air"], [1, 2, 3]),
-        (("Ground", "Sky", "Disc"), ["Disc", "Sky", "Disc", "Sky"], ["Ground", "Disc", "Sky"], [1, 3, 2]),
+        (
+            ("Ground", "Sky", "Disc"),
+            ["Disc", "Disc", "Sky", "Disc", "Sky"],
+            ["Ground", "Disc", "Sky"],
+            [1, 3, 2],
+        ),
     ],
 )
 def test_old_files_that_disagree_wait_for_an_answer(client, dataset, names, answers, classes, b_ids):

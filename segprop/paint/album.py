@@ -33,6 +33,10 @@ class Entry:
         """What the page calls it. Unlike its place in the list, it holds when photos come and go."""
         return hashlib.sha256(os.fsencode(self.image.name)).hexdigest()[:12]
 
+    @cached_property
+    def stem(self) -> str:
+        return fold_name(self.image.stem)
+
 
 Listing = dict[str, list[str]]
 """The names of the stroke files, by their folded stem."""
@@ -74,12 +78,10 @@ class Album:
 
     def listing(self) -> Listing:
         names: Listing = defaultdict(list)
-        for name in self._names():
-            stem, dot, suffix = name.rpartition(".")
-            if name[0] != "." and dot + suffix.lower() in SUFFIXES:
-                names[fold_name(stem)].append(name)
+        for name in self._names(SUFFIXES):
+            names[_folded_stem(name)].append(name)
         for name in self._names(RARE_SUFFIXES):  # as in `list_pictures`, an export goes before its source
-            names.setdefault(fold_name(name.rpartition(".")[0]), [name])
+            names.setdefault(_folded_stem(name), [name])
         return dict(names)
 
     def strokes(self, entry: Entry, listing: Listing | None = None) -> Path:
@@ -88,7 +90,7 @@ class Album:
             return self.scribbles
         if entry.namesake:
             raise InputError(f"{entry.image} and {entry.namesake.name} would share their strokes; rename one")
-        found = (self.listing() if listing is None else listing).get(fold_name(entry.image.stem), [])
+        found = (self.listing() if listing is None else listing).get(entry.stem, [])
         if len(found) > 1:
             raise InputError(f"{self.folder / found[0]} and {found[1]} are for one photo; move one away")
         return self.folder / (found[0] if found else f"{entry.image.stem}.png")
@@ -110,7 +112,7 @@ class Album:
             self.book.write(Legend({}))
         self.book.choose(choices)
 
-    def _names(self, endings: tuple[str, ...] = ("",)) -> list[str]:
+    def _names(self, endings: tuple[str, ...]) -> list[str]:
         if self.one_file or not self.folder.is_dir():
             return []
         names = os.listdir(self.folder)  # noqa: PTH208 - thousands of Paths would delay each save
@@ -128,6 +130,11 @@ class Album:
 
     def _read(self, image: Path, _: object) -> Sheet:
         return Sheet(image, self.book)
+
+
+@lru_cache(2**16)
+def _folded_stem(name: str) -> str:
+    return fold_name(name.rpartition(".")[0])
 
 
 def _naturally(path: Path) -> list[str | int]:

@@ -40,7 +40,8 @@ def folder_routes(album: Album, survey: Survey, suggester: Suggester, memory: Me
         """The photos are listed only if the page's `listed` is out of date."""
         questions, legend, listed = album.questions(), book.read(), str(stamp(album.source))
         looking = legend.choices.get("suggest") != "off"
-        found = {} if questions else {each.key: own for each, own in survey.look().items()}
+        current = request.args.get("photo", "")
+        found = {} if questions else {each.key: own for each, own in survey.look(current=current).items()}
         answer = {
             "questions": questions,
             "classes": list_classes(legend.classes),
@@ -48,7 +49,7 @@ def folder_routes(album: Album, survey: Survey, suggester: Suggester, memory: Me
             "objects": legend.objects,
             "choices": DEFAULTS | legend.choices,
             "states": {key: own.state for key, own in found.items()},
-            "revision": own.revision if (own := found.get(request.args.get("photo", ""))) else None,
+            "revision": own.revision if (own := found.get(current)) else None,
             "doubts": suggester.doubts.copy() if looking else {},
             "export": export.progress.copy(),
             "listed": listed,

@@ -29,7 +29,8 @@ def photo_routes(album: Album, survey: Survey, suggester: Suggester, memory: Mem
         return album.open(album.find(key))
 
     def saved(key: str) -> Work:
-        return sheet(key).read(album.strokes(album.find(key)))[0]
+        own = sheet(key)
+        return own.read(own.strokes or album.strokes(album.find(key)))[0]
 
     def outputs(key: str) -> Outputs:
         return sheet(key).outputs(saved(key))

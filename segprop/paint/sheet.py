@@ -54,6 +54,8 @@ class Sheet:
             raise InputError(f"{image}: painting on 3-D stacks is not here yet; use segprop segment")
         self._preparing, self._solving = Lock(), Lock()
         self._segmenters: dict[tuple[str, str], Segmenter] = {}
+        self.strokes: Path | None = None
+        """Where they were last found, which spares a look through the whole folder."""
         self._latest: tuple[Work, str] | None = None
         self._solved: tuple[object, Outputs] | None = None
 
@@ -64,6 +66,7 @@ class Sheet:
             revision = revision_of(strokes, legend)
             if not self._latest or self._latest[1] != revision:
                 self._latest = read_work(strokes, self.photo, legend), revision
+            self.strokes = strokes
             return self._latest
 
     def edit(self, strokes: Path, edit: Any) -> tuple[Work, str, str]:
@@ -75,7 +78,7 @@ class Sheet:
             work = apply_edit(old, edit, legend)
             self._book.write(legend)  # the first classes are in no file until now
             saved = write_work(strokes, work, old, legend.classes, self.image)
-            self._latest = work, revision_of(saved, legend)
+            self.strokes, self._latest = saved, (work, revision_of(saved, legend))
             return work, before, self._latest[1]
 
     def segmenter(self, settings: Settings) -> Segmenter:

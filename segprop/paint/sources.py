@@ -70,7 +70,7 @@ def from_frame(before: Photo, strokes: Path, photo: Photo, legend: Legend) -> Su
 
 
 def are_alike(one: Photo, other: Photo) -> bool:
-    small = (Image.fromarray(each.rgb).convert("L").resize(GLANCE) for each in (one, other))
+    small = (np.asarray(Image.fromarray(each.rgb).convert("L").resize(GLANCE)) for each in (one, other))
     first, second = (np.ravel(each) - np.mean(each) for each in small)
     return bool(first @ second > ALIKE * np.linalg.norm(first) * np.linalg.norm(second))
 

@@ -11,7 +11,7 @@ from segprop.files.photos import read_photo
 from segprop.learning.learn import learn_from
 from segprop.learning.model import Model
 from segprop.paint.album import Album, Entry
-from segprop.paint.sheet import settings_of
+from segprop.paint.sheet import OutdatedError, settings_of
 from segprop.paint.sources import Lessons, Suggestion, are_alike, from_frame, from_model
 from segprop.paint.store import stamp
 from segprop.paint.survey import DONE, Finding, Survey
@@ -35,7 +35,8 @@ class Suggester:
         self._album, self._survey = album, survey
         self.doubts: dict[str, float] = {}
         self._learnt: Learnt | None = None
-        self._learning, self._wanted = Lock(), Event()
+        self._asked_for: Entry | None = None
+        self._learning, self._suggesting, self._wanted = Lock(), Lock(), Event()
         self._from_model = lru_cache(LOOK_AHEAD)(self._ask_model)
         self._last_request, self._place = 0.0, 0
         Thread(target=self._keep_looking, daemon=True).start()
@@ -45,6 +46,15 @@ class Suggester:
 
     def suggest(self, entry: Entry, patient: bool) -> tuple[Suggestion | None, bool]:
         """With whether it is up to date. Unless `patient`, a model that is behind will do."""
+        self._asked_for = entry
+        if patient:  # no other request should wait while the model learns
+            self._model(self._survey.look(wait=True), self._album.book.read(), patient)
+        with self._suggesting:
+            if self._asked_for != entry:
+                raise OutdatedError("another photo has been opened meanwhile")
+            return self._suggest(entry)
+
+    def _suggest(self, entry: Entry) -> tuple[Suggestion | None, bool]:
         legend, found = self._album.book.read(), self._survey.look(wait=True)
         self._place = self._album.entries().index(entry)
         mode = legend.choices.get("suggest", "auto")
@@ -53,7 +63,7 @@ class Suggester:
             return followed, True
         if mode not in ("auto", "model"):
             return None, True
-        model, is_fresh = self._model(found, legend, patient)
+        model, is_fresh = self._model(found, legend, patient=False)
         self._wanted.set()
         return (self._suggest_by(model, entry) if model else None), is_fresh
 

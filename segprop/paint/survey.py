@@ -6,13 +6,13 @@ from threading import Lock, Thread
 
 from segprop.errors import InputError
 from segprop.files.classes import Legend
-from segprop.files.folders import fold_name
 from segprop.files.photos import read_photo
 from segprop.paint.album import Album, Entry
 from segprop.paint.memory import Memory
 from segprop.paint.store import Work, read_work, revision_of, stamp
 
 DONE = ("painted", "accepted")
+RECHECKED = 200  # files at each look, in turn, so that a large folder does not slow the brush
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Survey:
         self._album, self._memory, self._reading = album, memory, Lock()
         self._found = {key: Finding(*row) for key, row in memory.recall("survey", {}).items()}
         self._is_kept = True
+        self._checked: dict[str, object] = {}
+        """The photos whose finding holds, oldest first, with their files' names and the merges then."""
 
     @property
     def ids(self) -> set[int]:
@@ -38,12 +40,18 @@ class Survey:
         teaches = bool(work.stroked or work.extras.boxes or work.extras.clicks)
         self._found[entry.key], self._is_kept = Finding(revision, work.state, work.ids, teaches), False
 
-    def look(self, wait: bool = False) -> dict[Entry, Finding]:
+    def look(self, wait: bool = False, current: str = "") -> dict[Entry, Finding]:
         """For the photos that have a file, or a fault. Unless told to wait, some may be "unread"."""
         album, found, unread = self._album, {}, []
         listing, legend = album.listing(), album.book.read()
+        for key in list(self._checked)[:RECHECKED]:
+            self._checked.pop(key, None)
         for entry in album.entries():
-            if not (album.one_file or entry.namesake or fold_name(entry.image.stem) in listing):
+            if not (album.one_file or entry.namesake or entry.stem in listing):
+                continue
+            terms = listing.get(entry.stem), entry.namesake, legend.merged
+            if self._checked.get(entry.key) == terms and entry.key != current:
+                found[entry] = self._found[entry.key]
                 continue
             try:
                 strokes = album.strokes(entry, listing)
@@ -54,6 +62,9 @@ class Survey:
             if not known or known.revision != revision:
                 known = Finding(revision, "unread", [])
                 unread.append((entry, strokes))
+                self._checked.pop(entry.key, None)
+            else:
+                self._checked[entry.key] = terms
             found[entry] = known
         if wait:
             self._read(unread, legend)
