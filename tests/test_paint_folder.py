@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from painter import drag, go_to, settle, shown
+from painter import add_class, drag, go_to, settle, shown
 from scenes import load, save, shapes
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -141,6 +141,30 @@ def test_suggestions_are_accepted_corrected_and_declined(page, studio, run):
     assert np.array_equal(load(export(page, "masks") / "masks/c.png"), corrected)
     page.keyboard.press("z")
     expect(page.locator("#suggestion")).to_be_visible()
+
+
+def test_a_suggestion_may_hold_a_class_of_a_photo_that_was_never_opened(page, studio):
+    save(Path("strokes/c.png"), MARKS)
+    studio()
+    page.locator("#suggestion").wait_for()
+    page.keyboard.press("Enter")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    expect(page.locator(".tile b").first).to_have_text("accepted")
+    expect(page.locator(".name")).to_have_count(3)
+
+
+def test_one_stroke_on_a_models_suggestion_mends_every_fault_like_it(page, studio, run):
+    spotted = PHOTO.copy()
+    spotted[2:20, 2:30] = spotted[2:20, 130:158] = (250, 20, 200)
+    save(Path("set/images/a.png"), spotted)
+    save(Path("strokes/c.png"), MARKS)
+    studio()
+    page.locator("#suggestion").wait_for()
+    add_class(page, "Spot")
+    drag(page, (0.04, 0.08), (0.16, 0.08))
+    settle(page)
+    assert (mask := mask_on(page))[[10, 10, 48], [15, 145, 48]].tolist() == [4, 4, 2]
+    assert np.array_equal(batch(run)["a"], mask)
 
 
 def test_the_strip_of_5000_photos_holds_only_those_in_sight(page, studio):

@@ -31,8 +31,9 @@ class Book:
         """Strokes from elsewhere may have ids that have no name yet."""
         with self.lock:
             legend = self.read()
-            if new := sorted(set(ids) - legend.classes.keys()):
-                self.write(replace(legend, classes=legend.classes | {key: unnamed(key) for key in new}))
+            if new := set(ids) - {*legend.classes, *legend.merged}:
+                classes = legend.classes | {key: unnamed(key) for key in new}
+                self.write(replace(legend, classes=dict(sorted(classes.items()))))
 
     def add(self, in_files: Collection[int]) -> int:
         """An id is never used twice."""

@@ -38,10 +38,10 @@ def folder_routes(album: Album, survey: Survey, suggester: Suggester, memory: Me
     @routes.get("/album")
     def contents() -> dict[str, Any]:
         """The photos are listed only if the page's `listed` is out of date."""
-        questions, legend, listed = album.questions(), book.read(), str(stamp(album.source))
-        looking = legend.choices.get("suggest") != "off"
+        questions, listed = album.questions(), str(stamp(album.source))
         current = request.args.get("photo", "")
         found = {} if questions else {each.key: own for each, own in survey.look(current=current).items()}
+        legend = book.read()
         answer = {
             "questions": questions,
             "classes": list_classes(legend.classes),
@@ -50,7 +50,7 @@ def folder_routes(album: Album, survey: Survey, suggester: Suggester, memory: Me
             "choices": DEFAULTS | legend.choices,
             "states": {key: own.state for key, own in found.items()},
             "revision": own.revision if (own := found.get(current)) else None,
-            "doubts": suggester.doubts.copy() if looking else {},
+            "doubts": suggester.doubts.copy() if legend.choices.get("suggest") != "off" else {},
             "export": export.progress.copy(),
             "listed": listed,
         }

@@ -109,6 +109,11 @@ def photo_routes(album: Album, survey: Survey, suggester: Suggester, memory: Mem
         found, is_fresh = suggester.suggest(album.find(key), "patient" in request.args)
         return _runs(found.runs, source=found.source, fresh=is_fresh) if found else _runs(b"", fresh=True)
 
+    @routes.get("/reconsidered")
+    def reconsidered(key: str) -> Response:
+        found = suggester.reconsider(sheet(key).photo, saved(key).marks)
+        return _runs(found.runs if found else b"")
+
     @routes.get("/uncertainty")
     def uncertainty(key: str) -> Response:
         return Response(pictures.doubt(outputs(key).result.uncertainty), mimetype="image/png")

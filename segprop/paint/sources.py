@@ -56,8 +56,8 @@ class Lessons(Sequence[Example]):
         return Example(photo.pixels, marks, photo.spacing, str(image))
 
 
-def from_model(model: Model, photo: Photo, settings: Settings) -> Suggestion:
-    return Suggestion.of(model.segment(photo.pixels, None, settings.method, channel_axis=-1), "model")
+def from_model(model: Model, photo: Photo, settings: Settings, marks: np.ndarray | None = None) -> Suggestion:
+    return Suggestion.of(model.segment(photo.pixels, marks, settings.method, channel_axis=-1), "model")
 
 
 def from_frame(before: Photo, strokes: Path, photo: Photo, legend: Legend) -> Suggestion:

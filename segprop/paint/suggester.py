@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from threading import Event, Lock, Thread
 
+import numpy as np
+
 from segprop.files.classes import Legend
-from segprop.files.photos import read_photo
+from segprop.files.photos import Photo, read_photo
 from segprop.learning.learn import learn_from
 from segprop.learning.model import Model
 from segprop.paint.album import Album, Entry
@@ -53,6 +55,14 @@ class Suggester:
             if self._asked_for != entry:
                 raise OutdatedError("another photo has been opened meanwhile")
             return self._suggest(entry)
+
+    def reconsider(self, photo: Photo, marks: np.ndarray) -> Suggestion | None:
+        """The model's mask once it has seen this photo's strokes, so that one mends every fault like it."""
+        legend, learnt = self._album.book.read(), self._learnt
+        settings = settings_of(legend.choices)
+        if not learnt or learnt.terms != (settings, legend.merged):
+            return None
+        return from_model(learnt.model, photo, settings, marks if marks.any() else None)
 
     def _suggest(self, entry: Entry) -> tuple[Suggestion | None, bool]:
         legend, found = self._album.book.read(), self._survey.look(wait=True)

@@ -68,9 +68,10 @@ class Survey:
             found[entry] = known
         if wait:
             self._read(unread, legend)
-            return found | {entry: self._found[entry.key] for entry, _ in unread}
-        if (unread or not self._is_kept) and not self._reading.locked():
+            found |= {entry: self._found[entry.key] for entry, _ in unread}
+        elif (unread or not self._is_kept) and not self._reading.locked():
             Thread(target=self._read, args=[unread, legend], daemon=True).start()
+        album.book.include({class_id for each in found.values() for class_id in each.ids})
         return found
 
     def _read(self, unread: list[tuple[Entry, Path]], legend: Legend) -> None:

@@ -77,6 +77,7 @@ export class ClassList {
   }
 
   #choose(chosenId) {
+    if (chosenId !== this.chosenId) this.#rows.get(chosenId)?.scrollIntoView({ block: "nearest" });
     this.chosenId = chosenId;
     for (const [id, row] of this.#rows) row.classList.toggle("chosen", id === chosenId);
     $("split").checked = this.#objects.includes(chosenId);

@@ -19,6 +19,8 @@ export class Photo {
   suggestion = null;
   isDrawing = false;
   #isOutdated = false; // the disk has changes that were not made here
+  #isFromModel = false; // it was taken up on this visit, so the model still answers each stroke
+  #hasNewStrokes = false;
   #follower = new Follower(complain);
   #declined = new Set();
 
@@ -40,6 +42,7 @@ export class Photo {
 
   open(key) {
     Object.assign(this, { key, revision: null, state: null, suggestion: null });
+    this.#isFromModel = this.#hasNewStrokes = false;
     this.stage.open();
     for (const id of ["problem", "counts"]) say(id, "");
     this.#show("Opening…");
@@ -55,6 +58,8 @@ export class Photo {
   edit(change) {
     if (!change) return this.#isOutdated && this.follow();
     this.#follower.stop();
+    if (this.suggestion) this.#isFromModel = this.suggestion.source === "model";
+    this.#hasNewStrokes ||= Boolean(change.runs);
     if (this.suggestion) this.stage.showMask(change.accept ? this.suggestion.runs : null);
     this.suggestion = null;
     this.stage.pointAt(null);
@@ -84,7 +89,8 @@ export class Photo {
     this.#follower.follow(async (signal) => {
       if (this.#isOutdated) await this.#load(signal);
       if (this.#isOutdated || !this.isSaved) return this.#show("");
-      if (DONE.includes(this.state)) await this.#solve(signal);
+      if (this.#isFromModel && this.#hasNewStrokes && this.work.accepted) await this.#reconsider(signal);
+      else if (DONE.includes(this.state)) await this.#solve(signal);
       else await this.#suggest(signal);
     });
   }
@@ -105,6 +111,14 @@ export class Photo {
     this.onLoad(facts.ids);
     $("saved").title = facts.file;
     say("problem", "");
+  }
+
+  /** The new mask is saved like any edit, but is no step of the history. */
+  async #reconsider(signal) {
+    const { runs } = await getRuns(`${this.path}/reconsidered`, {}, signal);
+    this.#hasNewStrokes = false;
+    if (runs.length) this.edit(this.work.apply({ accept: [...runs] }));
+    else this.follow();
   }
 
   async #solve(signal) {
@@ -142,6 +156,7 @@ export class Photo {
       const answer = await getRuns(`${this.path}/suggestion`, query, signal);
       if (this.isDrawing) break;
       this.suggestion = answer.source ? answer : null;
+      this.onLoad([...new Set(answer.runs.filter((_, at) => at % 3 === 2))]);
       this.stage.showMask(this.suggestion?.runs ?? null, Boolean(this.suggestion));
       this.#show(answer.fresh ? "" : "Learning…");
       if (answer.fresh) break;

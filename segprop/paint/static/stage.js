@@ -52,6 +52,7 @@ export class Stage {
 
   pointAt(place) {
     this.#target = place;
+    $("hinted").hidden = !place;
     this.redraw("target");
   }
 

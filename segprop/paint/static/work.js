@@ -14,7 +14,7 @@ export class Work {
     Object.assign(this, { width, height, boxes: [], clicks: [], accepted: null });
     this.marks = new Uint8Array(width * height);
     this.#settled = new Uint8Array(width * height);
-    for (const edit of edits) this.#apply(edit);
+    for (const edit of edits) this.apply(edit);
   }
 
   get hasExtras() {
@@ -52,7 +52,7 @@ export class Work {
     if (!Object.keys(forward).length) return null;
     this.done.push({ forward, back });
     this.undone = [];
-    return this.#apply(forward);
+    return this.apply(forward);
   }
 
   get isMarking() {
@@ -66,15 +66,15 @@ export class Work {
 
   undo() {
     this.undone.push(this.done.pop());
-    return this.#apply(this.undone.at(-1).back);
+    return this.apply(this.undone.at(-1).back);
   }
 
   redo() {
     this.done.push(this.undone.pop());
-    return this.#apply(this.done.at(-1).forward);
+    return this.apply(this.done.at(-1).forward);
   }
 
-  #apply(edit) {
+  apply(edit) {
     for (const labels of [this.#settled, this.marks]) paintRuns(labels, edit.runs ?? []);
     for (const kind of ["boxes", "clicks"]) {
       const added = edit.add?.[kind] ?? [], gone = [...added, ...(edit.remove?.[kind] ?? [])].map(String);
