@@ -20,10 +20,10 @@ def chromium():
 
 
 @contextmanager
-def painting(*arguments, cwd=None):
+def painting(*arguments, cwd):
     """The server's process, and its address."""
     command = [PYTHON, "-m", "segprop", "paint", "--no-browser", *map(str, arguments)]
-    env = os.environ | {"XDG_STATE_HOME": str(Path(cwd or "", ".state").absolute())}  # not the user's own
+    env = os.environ | {"XDG_STATE_HOME": str(Path(cwd, ".state").absolute())}  # not the user's own
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=cwd, env=env) as server:
         try:
             yield server, server.stdout.readline().strip()

@@ -43,14 +43,18 @@ def nuclei(scratch):
 
 
 def screenshot(scratch):
-    strokes = shutil.copytree(ROOT / "scribbles", scratch / "strokes")
+    strokes = shutil.copytree(ROOT / "scribbles/nuclei", scratch / "strokes")
     with (
-        painting(ROOT / "images/astronaut.jpg", "--scribbles", strokes) as (_, address),
+        painting(ROOT / "images/nuclei", "--scribbles", strokes, cwd=scratch) as (_, address),
         chromium() as browser,
     ):
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.goto(address)
         settle(page)
+        for _ in range(2):
+            page.keyboard.press("Enter")
+            page.locator("#suggestion").wait_for()
+        page.locator(".tile b").get_by_text("accepted").wait_for()
         return Image.open(io.BytesIO(page.screenshot()))
 
 
