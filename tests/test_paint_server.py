@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 import socket
@@ -13,6 +14,7 @@ from segprop.files.classes import read_legend
 from segprop.paint.album import Album, Entry
 from segprop.paint.guard import MAX_REQUEST_BYTES
 from segprop.paint.memory import Memory
+from segprop.paint.runs import list_runs
 from segprop.paint.server import listen, make_app
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -189,6 +191,24 @@ def test_a_model_and_a_size_leave_an_accepted_mask_as_it_is(dataset, run):
     assert np.array_equal(load("small.png"), shapes()[2][1::3, 2::4])
     Path("strokes/marks/c.json").write_text("{")
     assert run(*command).refused("c.json", "mend")
+
+
+def test_a_box_and_a_click_correct_an_accepted_mask_as_batch_does(client, dataset, run):
+    (dataset / "scribbles/a.png").unlink()
+    truth = shapes()[2]
+    assert states(client)["a.png"] == "empty"
+    edits = (
+        {
+            "accept": list_runs(np.where(truth == 2, 3, 1))
+        },  # the disc is taken for a box, and the box is missed
+        {"add": {"boxes": [[99, 42, 141, 102, 3]], "clicks": [[48, 48, 2]]}},
+    )
+    for edit in edits:
+        assert client.post(STROKES, json=edit | {"shape": truth.shape}).json["state"] == "accepted"
+    mask = load(io.BytesIO(client.get(f"{PHOTO}/download/mask").data))
+    assert np.mean(mask[:, 90:] == truth[:, 90:]) > 0.99 and (mask[45:52, 45:52] == 2).all()
+    run("batch", "set/images", "--scribbles", "set/scribbles", "-o", "out", "--jobs", 1)
+    assert np.array_equal(load("out/masks/a.png"), mask)
 
 
 def test_it_listens_on_loopback(client):
