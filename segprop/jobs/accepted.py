@@ -16,6 +16,7 @@ from segprop.segmentation.result import Result
 SAMPLES_ALONG = 128  # the longer side, where a mask is turned into strokes
 LEAST_REACH = 8  # of a correction, in those samples
 REACH = 0.75  # of a correction, beside its own length
+DEEP_REACH, MOST_DEEP_REACH = 1.5, 32  # beside its distance from the mask's outlines, and in samples
 CLICK_RADIUS = 2
 
 
@@ -64,7 +65,7 @@ def _follow_strokes(
 ) -> np.ndarray:
     """Solve with the mask held far from the corrections, and keep the changes that join one."""
     dots = as_dots(labels)
-    dots[_grid(labels.shape)][_within_reach(wrong)] = 0
+    dots[_grid(labels.shape)][_within_reach(wrong, dots)] = 0
     strokes = np.where(marks > 0, marks, dots)
     if len(held := np.unique(strokes[strokes > 0])) < 2:
         return np.full_like(labels, held.max(initial=1))
@@ -79,16 +80,18 @@ def _follow_strokes(
     return np.where(marks > 0, marks, labels)
 
 
-def _within_reach(wrong: np.ndarray) -> np.ndarray:
-    """On the grid. A longer stroke reaches further."""
+def _within_reach(wrong: np.ndarray, dots: np.ndarray) -> np.ndarray:
+    """On the grid. A long stroke reaches further, and so does a click in the middle of a wrong object."""
     grid = _grid(wrong.shape)
     coarse = np.zeros(wrong[grid].shape, bool)
     coarse[tuple(along // grid[0].step for along in np.nonzero(wrong))] = True
     pieces, _ = ndimage.label(coarse, np.ones((3, 3)))
-    reached = np.zeros_like(coarse)
+    reached, depths = np.zeros_like(coarse), ndimage.distance_transform_edt(np.pad(dots[grid], 1))[1:-1, 1:-1]
     for number, box in enumerate(ndimage.find_objects(pieces), 1):
         length = max(side.stop - side.start for side in box)
-        reached |= ndimage.distance_transform_edt(pieces != number) <= max(LEAST_REACH, REACH * length)
+        by_depth = min(DEEP_REACH * depths[pieces == number].max(), MOST_DEEP_REACH)
+        reach = max(LEAST_REACH, REACH * length, by_depth)
+        reached |= ndimage.distance_transform_edt(pieces != number) <= reach
     return reached
 
 
