@@ -86,7 +86,9 @@ def test_dinov2_beats_colour_on_hard_photos(model, data):
 def test_fitting_the_weights_raises_the_real_score(coffee):
     import fit_weights
 
-    example = fit_weights.Example("scenes", coffee[0][::3, ::3], coffee[1][::3, ::3], segprop.segment(*coffee).labels[::3, ::3])
+    example = fit_weights.Example(
+        "scenes", coffee[0][::3, ::3], coffee[1][::3, ::3], segprop.segment(*coffee).labels[::3, ::3]
+    )
     poor = replace(COLOUR, votes=replace(COLOUR.votes, likeness=0.1), knn_weight=3.0)
     assert example.score(fit_weights.fit([[example]] * 3, poor, 3)) > example.score(poor) + 0.005
 

@@ -127,3 +127,9 @@ def test_stained_nuclei_in_pictures_without_strokes(data):
     )
     model = segprop.learn(images[:2], strokes)
     assert iou(np.array([model.segment(image).labels for image in images[2:]]), np.array(truths[2:])) > 0.76
+
+
+def test_one_stroke_corrects_one_large_thing():
+    photo, strokes, truth = shapes()
+    model, dab = segprop.learn([photo], [strokes]), strokes * (strokes == 2) // 2
+    assert np.mean(model.segment(photo, dab).labels == np.where(truth == 2, 1, truth)) > 0.98

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -101,8 +101,11 @@ class Model:
         )
 
         view, lesson = view_of(picture, self._usual), self._lesson
-        if strokes.classes.size:
+        # Strokes of one known class only correct where they lie. Learnt from, they would tip the whole picture.
+        if len(strokes.classes) > 1 or not np.isin(strokes.classes, lesson.classes).all():
             lesson = view.learn(Samples.join([lesson.samples, *[view.samples(strokes)] * OWN_STROKES]))
+            # Corrections are the hard cases, and say nothing of how far the classes overlap in general.
+            lesson = replace(lesson, errors=self._lesson.errors)
         classes = lesson.classes.astype(np.min_scalar_type(lesson.classes.max()))
         evidence = view.evidence(lesson, among(strokes, classes))
         return Result(view.solve(evidence, method, exact, progress), classes, self.find, picture.spacing)

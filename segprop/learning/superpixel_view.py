@@ -10,6 +10,7 @@ from segprop.features.transform import FeatureTransform
 from segprop.learning.lesson import Lesson, Teaching
 from segprop.learning.samples import Samples, number_strokes
 from segprop.methods.base import Method
+from segprop.segmentation.barriers import SAY, Barriers
 from segprop.segmentation.picture import Picture
 from segprop.segmentation.probabilities import ProbabilityMap
 from segprop.segmentation.refine import Progress
@@ -46,12 +47,22 @@ class SuperpixelView:
 
     def evidence(self, lesson: Lesson, strokes: Evidence) -> Evidence:
         scores = SHARPNESS * lesson.classifier(self._rows)
+        if strokes.markers.columns.size:
+            scores += self._corrections(scores, strokes)
         return replace(strokes, scores=scores[self._superpixels.index], pull=self._pull)
 
     def solve(
         self, evidence: Evidence, method: Method, exact: bool = False, progress: Progress | None = None
     ) -> ProbabilityMap:
         return self._engine.solve(evidence, method, exact, progress)
+
+    def _corrections(self, scores: np.ndarray, strokes: Evidence) -> np.ndarray:
+        """A stroke that the scores contradict speaks as far as no edge is in the way."""
+        touched = strokes.markers.in_blocks(self._factors).count_by(self._superpixels.index) > 0
+        shortfalls = scores.max(axis=1, keepdims=True) - scores
+        barriers, wrong = Barriers(self._engine.model), touched & (shortfalls > 0)
+        says = np.transpose([barriers.say(own) for own in wrong.T])
+        return says * (1 + shortfalls / SAY)  # enough to make up any shortfall under the stroke
 
 
 def _describe(cues: Cues) -> np.ndarray:
