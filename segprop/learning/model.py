@@ -101,7 +101,7 @@ class Model:
         )
 
         view, lesson = view_of(picture, self._usual), self._lesson
-        # Strokes of one known class only correct where they lie. Learnt from, they would tip the whole picture.
+        # Strokes of one known class correct only where they lie. Learnt from, they could tip all else.
         if len(strokes.classes) > 1 or not np.isin(strokes.classes, lesson.classes).all():
             lesson = view.learn(Samples.join([lesson.samples, *[view.samples(strokes)] * OWN_STROKES]))
             # Corrections are the hard cases, and say nothing of how far the classes overlap in general.
