@@ -16,10 +16,10 @@ ID = click.IntRange(1, 65535)
 
 def _place_and_id(parts: list[str], count: int, form: str) -> tuple[tuple[float, ...], int]:
     if len(parts) != count + 1:
-        raise ValueError(f"write it as {form}")
+        raise click.BadParameter(f"write it as {form}")
     place = tuple(click.FLOAT(part) for part in parts[:count])
     if not all(map(math.isfinite, place)):
-        raise ValueError("give its place in pixels")
+        raise click.BadParameter("give its place in pixels")
     return place, ID(parts[count])
 
 
@@ -27,7 +27,9 @@ def _box(text: str) -> tuple[tuple[float, ...], int]:
     parts = text.split(",")
     (x0, y0, x1, y1), class_id = _place_and_id(parts + ["1"] * (len(parts) == 4), 4, BOX)
     if x0 >= x1 or y0 >= y1:
-        raise ValueError(f"{text} is empty; give the top left corner and then the bottom right, not a size")
+        raise click.BadParameter(
+            f"{text} is empty; give the top left corner and then the bottom right, not a size"
+        )
     return (x0, y0, x1, y1), class_id
 
 
