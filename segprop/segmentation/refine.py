@@ -56,7 +56,7 @@ def refine(
     tiles = [whole] if exact else list(_tiles(doubt, whole, math.prod(level.factors), coarse.class_count))
 
     patches = []
-    with ThreadPoolExecutor(THREADS if rows.size > TILE_PIXELS else 1) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         solved = pool.map(lambda tile: _solve_tile(tile, doubt, rows, coarse, level, method), tiles)
         for done, patch in enumerate(solved, 1):
             patches += [patch] if patch else []
