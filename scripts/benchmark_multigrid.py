@@ -21,7 +21,7 @@ from segprop.segmentation.pixels import STRATEGY, PixelEngine
 from segprop.solver import linear
 
 SIDES = 320, 640, 1280
-PATIENCE = 40  # seconds, after which the diagonal is stopped
+PATIENCE = 25  # seconds, after which the diagonal is stopped
 GRAIN = 3
 METHOD = EFTP(alpha=0.99999)
 HEADER = (
