@@ -35,16 +35,24 @@ def check_find(find: str) -> str:
 def choose_find(picture: Picture, markers: Markers) -> str:
     if not (2 <= markers.class_count <= MOST_CLASSES and can_find_all(picture.shape, markers.class_count)):
         return "marked"
-    short = _classes_of_short_strokes(markers, picture.shape)
+    blocks = _one_per_run(markers.in_blocks(picture.grid.factors))
+    short = _classes_of_short_strokes(blocks, picture.grid.shape)
     if len(short) < markers.class_count - 1:  # one may be the ground
         return "marked"
-    blocks = markers.in_blocks(picture.grid.factors)
     labels = _by_colour(picture.features.colours, blocks)
     right = np.bincount(blocks.columns, labels[tuple(blocks.where)] == blocks.columns)
     if (right < CLEAR * np.bincount(blocks.columns)).any():
         return "marked"
     many = (_has_many_blobs(labels == column, blocks.where[:, blocks.columns == column]) for column in short)
     return "all" if any(many) else "marked"
+
+
+def _one_per_run(blocks: Markers) -> Markers:
+    """On a large picture, a wide stroke marks each block many times over."""
+    moved = np.diff(blocks.where[-1], prepend=-1) | np.diff(blocks.columns, prepend=-1)
+    for along in blocks.where[:-1]:
+        moved |= np.diff(along, prepend=-1)
+    return blocks[moved != 0]
 
 
 def _classes_of_short_strokes(markers: Markers, shape: tuple[int, ...]) -> list[int]:
