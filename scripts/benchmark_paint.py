@@ -13,7 +13,7 @@ from painter import chromium, drag, painting, settle
 from PIL import Image
 
 SIZES = (481, 321), (4240, 2830)
-STROKES = 20
+STROKES = 7
 STOPWATCH = """() => {
     let start;
     window.laps = { "Refining…": [], "Mask ready": [] };
