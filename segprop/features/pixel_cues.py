@@ -6,8 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from segprop.arrays.lattice import neighbours
-
-CHROMA_GAIN = 2  # a step in chroma says more about objects than the same step in lightness
+from segprop.features.channels import emphasise_chroma
 
 # Blurs, in reference pixels.
 FINE, BROAD, TEXTURE, SURROUND = 1, 2, 3, 8
@@ -41,7 +40,7 @@ class PixelCues:
 
 def measure_pixel_cues(colours: np.ndarray, scale: np.ndarray, learnt: np.ndarray | None = None) -> PixelCues:
     """`colours` has its channels first. `learnt` covers the picture at any resolution, channels last."""
-    colours = np.concatenate([colours[:1], CHROMA_GAIN * colours[1:]])
+    colours = emphasise_chroma(colours)
     fine = _blur(colours, FINE * scale)
     broad = _blur(colours, BROAD * scale)
     slope = _slope(fine, scale)
