@@ -40,6 +40,7 @@ def test_raw_digits_from_five_labels_a_class_at_any_scale(make):
 @every
 def test_the_literal_iteration_agrees_with_multigrid(make, monkeypatch):
     monkeypatch.setattr(linear, "DIRECT_SIZE", 0)
+    monkeypatch.setattr(linear, "is_thin", lambda *_: False)
     solved = make().fit(MOONS, MOON_LABELS)
     looped = make(solver="iteration", tol=1e-13).fit(MOONS, MOON_LABELS)
     assert looped.n_iter_ > 10 * solved.n_iter_

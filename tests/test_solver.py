@@ -14,6 +14,13 @@ from segprop.propagation.methods import EFTP, LNP, Spreading
 from segprop.propagation.methods.run import Propagator, iterate
 from segprop.propagation.solver import linear
 from segprop.propagation.solver.multigrid import Multigrid
+from segprop.propagation.solver.thin import is_thin
+
+
+@pytest.fixture
+def always_iterating(monkeypatch):
+    monkeypatch.setattr(linear, "DIRECT_SIZE", 0)
+    monkeypatch.setattr(linear, "is_thin", lambda *_: False)
 
 
 def lattice(height, width, seed=0):
@@ -40,8 +47,7 @@ def dense_transition(weights, method):
 @pytest.mark.parametrize(
     "method", [EFTP(alpha=0.99), EFTP(alpha=0.9, mu=1.4), Spreading(alpha=0.99)], ids=repr
 )
-def test_multigrid_iteration_and_dense_solve_agree(method, clamp, monkeypatch):
-    monkeypatch.setattr(linear, "DIRECT_SIZE", 0)
+def test_multigrid_iteration_and_dense_solve_agree(method, clamp, always_iterating):
     graph, seeds = lattice(30, 30)
     held = seeds.any(axis=1) & clamp
     matrix = np.eye(graph.size) - method.alpha * dense_transition(graph.weights.toarray(), method)
@@ -61,7 +67,7 @@ def test_multigrid_iteration_and_dense_solve_agree(method, clamp, monkeypatch):
 @pytest.mark.parametrize(
     "method", [EFTP(alpha=0.99, mu=1), EFTP(alpha=0.99, mu=1.4), Spreading(alpha=0.5)], ids=repr
 )
-def test_labels_far_from_any_stroke_match_a_direct_solve(method):
+def test_labels_far_from_any_stroke_match_a_direct_solve(method, always_iterating):
     graph, seeds = lattice(100, 160)
     direct = spsolve(sparse.csc_array(method.matrix(graph)), seeds)
     assert direct.max(axis=1).min() < 1e-15
@@ -70,7 +76,7 @@ def test_labels_far_from_any_stroke_match_a_direct_solve(method):
     assert np.mean(solved.shares.argmax(axis=1) == direct.argmax(axis=1)) >= 0.999
 
 
-def test_multigrid_needs_few_iterations():
+def test_multigrid_needs_few_iterations(always_iterating):
     graph, seeds = lattice(150, 150)
     assert Propagator(graph, EFTP(alpha=0.99999), seeds.any(axis=1))(seeds).iterations < 30
 
@@ -85,7 +91,7 @@ def test_the_cycle_stays_positive_definite_where_some_levels_are_visited_once(mo
     assert np.linalg.eigvalsh(cycle.solve(np.eye(graph.size))).min() > 0
 
 
-def test_lnp_gains_from_a_restriction_of_its_own(monkeypatch):
+def test_lnp_gains_from_a_restriction_of_its_own(monkeypatch, always_iterating):
     graph = Knn(10).graph(np.random.default_rng(0).standard_cauchy((4000, 2)))
     seeds = np.eye(graph.size, 3)
     own = Propagator(graph, LNP(), seeds.any(axis=1))(seeds)
@@ -93,7 +99,7 @@ def test_lnp_gains_from_a_restriction_of_its_own(monkeypatch):
     assert own.converged and own.iterations < Propagator(graph, LNP(), seeds.any(axis=1))(seeds).iterations
 
 
-def test_a_solve_that_stalls_is_finished_by_a_factorisation(monkeypatch):
+def test_a_solve_that_stalls_is_finished_by_a_factorisation(monkeypatch, always_iterating):
     monkeypatch.setattr(linear, "MAX_ITERATIONS", 4)
     graph, seeds = lattice(50, 60)
     graph = Graph(graph.weights)
@@ -101,6 +107,42 @@ def test_a_solve_that_stalls_is_finished_by_a_factorisation(monkeypatch):
     solved = Propagator(graph, LNP(), np.zeros(graph.size, bool))(seeds)
     assert solved.converged
     assert np.allclose(solved.shares, direct / direct.sum(axis=1, keepdims=True), atol=1e-3)
+
+
+def tied_back(earlier, size=2200):
+    """Each node is tied to those that `earlier` gives for it. The nodes are then shuffled."""
+    rng, later = np.random.default_rng(0), np.arange(1, size)
+    found = np.atleast_2d(earlier(later, rng)).clip(0).astype(int)
+    ends = rng.permutation(size)[np.array([np.tile(later, len(found)), found.ravel()])]
+    return Graph(Graph.from_edges(ends, rng.uniform(0.1, 1, found.size), np.zeros(size)).weights)
+
+
+THIN = {
+    "chain": lambda nodes, rng: nodes - 1,
+    "wide chain": lambda nodes, rng: nodes - np.arange(1, 6)[:, None],
+    "tree": lambda nodes, rng: rng.integers(nodes),
+    "tree with hubs": lambda nodes, rng: nodes * rng.random(len(nodes)) ** 3,
+}
+
+
+@pytest.mark.parametrize("method", [EFTP(), LNP()], ids=["eftp", "lnp"])
+@pytest.mark.parametrize("kind", THIN)
+def test_chains_and_trees_are_solved_in_one_step(kind, method):
+    graph = tied_back(THIN[kind])
+    seeds = np.eye(graph.size, 3)
+    dense = np.linalg.solve(method.matrix(graph).toarray(), (1 - method.alpha) * seeds)
+    solved = Propagator(graph, method, np.zeros(graph.size, bool))(seeds)
+    assert solved.converged and solved.iterations == 1
+    np.testing.assert_allclose(solved.scores, dense, rtol=1e-6, atol=1e-16)
+
+
+def test_graphs_that_are_slow_to_factorise_are_not_thin():
+    tangle = tied_back(lambda nodes, rng: rng.integers(nodes, size=(3, len(nodes)))).weights
+    star = tied_back(lambda nodes, rng: 0 * nodes, size=20_000).weights
+    among_lone_nodes = sparse.block_diag([tangle, sparse.csr_array((5000, 5000))], format="csr")
+    for weights in (tangle, star, among_lone_nodes):
+        assert not is_thin(EFTP().matrix(Graph(weights)), True)
+    assert not is_thin(sparse.csr_array(sparse.triu(EFTP().matrix(Graph(tangle)))), False)
 
 
 def test_a_divergent_setting_is_refused_with_its_limit():

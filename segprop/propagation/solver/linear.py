@@ -12,6 +12,7 @@ from segprop.core.arrays.threads import THREADS, in_threads
 from segprop.propagation.solver.direct import factorise, factorise_roughly
 from segprop.propagation.solver.krylov import conjugate_gradients, conjugate_residuals
 from segprop.propagation.solver.multigrid import Multigrid
+from segprop.propagation.solver.thin import is_thin
 
 DIRECT_SIZE = 2000  # up to here, one factorisation is cheaper than a hierarchy
 TOLERANCE = 5e-4  # of each node's own total score
@@ -30,6 +31,8 @@ class Strategy:
 
     preconditioner: Callable[[sparse.csr_array], Inverse] = Multigrid
     tolerance: float = TOLERANCE
+    may_be_thin: bool = True
+    """Whether to spend a pass over the graph on finding out."""
 
 
 GENERAL = Strategy()
@@ -62,15 +65,15 @@ class Solver:
         self._matrix = matrix
         self._symmetric = symmetric
         self._strategy = strategy
-        self._direct = matrix.shape[0] <= DIRECT_SIZE
+        self._direct = matrix.shape[0] <= DIRECT_SIZE or (strategy.may_be_thin and is_thin(matrix, symmetric))
         self._inverse = factorise(matrix) if self._direct else strategy.preconditioner(matrix)
 
     def solve(self, rhs: np.ndarray, guess: np.ndarray | None = None) -> Solution:
-        """Multigrid can stall on thin graphs, under LNP above all. Those are the cheapest to factorise."""
+        """Multigrid can stall on a graph that is thin in parts, under LNP above all: then factorise."""
         found = self._in_rounds(rhs, guess)
         if found.converged or self._direct or self._matrix.nnz > RESCUED_ENTRIES:
             return found
-        rescuer = Solver(self._matrix, False, replace(self._strategy, preconditioner=factorise_roughly))
+        rescuer = Solver(self._matrix, False, Strategy(factorise_roughly, self._strategy.tolerance, False))
         again = rescuer._in_rounds(rhs, guess)
         return replace(again, iterations=found.iterations + again.iterations) if again.converged else found
 

@@ -17,7 +17,7 @@ from segprop.propagation.solver.linear import Strategy
 from segprop.segmentation.engines.probabilities import NEGLIGIBLE, ProbabilityMap
 
 SCORE_PULL = 2e-4  # beside an edge of 0.2, so that scores are smoothed over some 30 pixels
-STRATEGY = Strategy(tolerance=NEGLIGIBLE)  # smaller shares are not kept
+STRATEGY = Strategy(tolerance=NEGLIGIBLE, may_be_thin=False)  # smaller shares are not kept
 
 
 class PixelEngine:
