@@ -44,6 +44,7 @@ def test_the_mask_is_that_of_a_direct_solve_for_every_pixel(coffee, method, monk
 @pytest.mark.parametrize("graph", ["regions", "pixels"])
 def test_a_solve_that_stops_early_says_so(coffee, monkeypatch, graph):
     monkeypatch.setattr(linear, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(linear, "is_thin", lambda *_: False)
     monkeypatch.setattr(relaxation, "MAX_SWEEPS", 1)
     with pytest.warns(segprop.ConvergenceWarning):
         assert not segprop.segment(*coffee, graph=graph).converged

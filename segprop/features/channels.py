@@ -94,7 +94,10 @@ def _light(rgb: np.ndarray) -> np.ndarray:
 def _lab(light: np.ndarray) -> np.ndarray:
     """CIELAB with 16 added to L. scikit-image's takes longer to import than a photo takes to segment."""
     xyz = _apply(_RGB_TO_WHITE, light)
-    roots = np.cbrt(np.maximum(xyz, 0.008856))
+    roots = xyz.clip(0.008856, np.inf)
+    np.log(roots, out=roots)  # without AVX-512, np.cbrt takes six times as long
+    roots *= 1 / 3
+    np.exp(roots, out=roots)
     xyz *= 7.787  # the tangent that takes over near black
     xyz += 16 / 116
     return _apply(_TO_LAB, np.minimum(roots, xyz, out=roots))

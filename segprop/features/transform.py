@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from segprop.core.arrays.lattice import ravel
+from segprop.core.arrays.smoothing import gaussian
 from segprop.features.channels import ColourSpace
 from segprop.features.grid import Grid
 from segprop.features.noise import blur_for
+
+TRUNCATE = 4  # deviations
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class FeatureTransform:
 
     def _denoise(self, colours: np.ndarray, scale: np.ndarray) -> np.ndarray:
         sigmas = self.blur * scale / scale.max()
-        return ndimage.gaussian_filter(colours, (0, *sigmas)) if self.blur else colours
+        return np.array([gaussian(each, sigmas, TRUNCATE) for each in colours]) if self.blur else colours
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,14 @@ def by_rows(values: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_a
     )
 
 
+def repeated(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Copies along a diagonal. SciPy multiplies one long vector sooner than a few short columns."""
+    copies, (height, width) = np.arange(count, dtype=np.int32)[:, None], matrix.shape
+    columns, ends = matrix.indices + width * copies, matrix.indptr[1:] + matrix.nnz * copies
+    parts = np.tile(matrix.data, count), columns.ravel(), np.insert(ends, 0, 0)
+    return sparse.csr_array(parts, (count * height, count * width))
+
+
 def row_range(matrix: sparse.csr_array, first: int, last: int) -> sparse.csr_array:
     """`matrix[first:last]`, without a pass over its entries."""
     starts = matrix.indptr[first : last + 1]

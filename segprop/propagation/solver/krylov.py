@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 RESTART = 20
+SHORT = 10_000
 
 Preconditioner = Callable[[np.ndarray], np.ndarray]
 
@@ -60,5 +61,7 @@ def _ratio(above: float, below: float) -> float:
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    # Not BLAS, whose sums depend on the number of threads.
-    return np.einsum("ij,ij->", first, second)
+    # On longer vectors, BLAS's sums depend on the number of threads.
+    return (
+        np.vdot(first, second) if first.size <= SHORT else np.einsum("i,i->", first.ravel(), second.ravel())
+    )

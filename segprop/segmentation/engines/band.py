@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage, sparse
-from scipy.special import expit
 
 from segprop.core.arguments import Progress
+from segprop.core.arrays.odds import expit
 from segprop.core.arrays.resample import resample, resample_nearest
 from segprop.core.arrays.tiles import tiles
 from segprop.core.evidence import Evidence

@@ -1,9 +1,9 @@
 """The pixel graph: every pixel is a node, and one solve labels them all."""
 
 import numpy as np
-from scipy.special import softmax
 
 from segprop.core.arguments import Progress
+from segprop.core.arrays.odds import softmax
 from segprop.core.arrays.resample import resample, resample_nearest
 from segprop.core.evidence import Evidence
 from segprop.core.limits import check_pixel_graph
