@@ -52,12 +52,12 @@ def unravel(flat: np.ndarray, shape: Sequence[int]) -> np.ndarray:
 
 
 def dilate(mask: np.ndarray, radii: Sequence[int] | np.ndarray) -> np.ndarray:
-    """By a box."""
+    """By a box. Greys take the greatest value in it."""
     mask = mask.copy()
     for axis, radius in enumerate(radii):
         here, there = neighbours(axis)
         for _ in range(radius):
-            pairs = mask[here] | mask[there]
+            pairs = np.maximum(mask[here], mask[there])
             mask[here] = pairs
-            mask[there] |= pairs
+            np.maximum(mask[there], pairs, out=mask[there])
     return mask
