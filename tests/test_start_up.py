@@ -14,6 +14,7 @@ def test_blobs_are_numbered_as_scipy_does(shape, share):
     found = np.random.default_rng(0).random(shape) < share
     for each in (found, found.T):
         assert np.array_equal(number_blobs(each), ndimage.label(each)[0])
+        assert np.array_equal(number_blobs(each, True), ndimage.label(each, np.ones([3] * len(shape)))[0])
 
 
 @pytest.mark.filterwarnings("error")

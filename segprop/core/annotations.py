@@ -97,7 +97,8 @@ class Annotations:
         keep_type: bool = False,
     ) -> "Annotations":
         marked = np.flatnonzero(values != unmarked)
-        found, columns = np.unique(as_ids(values.take(marked)), return_inverse=True)
+        found = np.unique(own := as_ids(values.take(marked)))
+        columns = found.searchsorted(own)
         marks = np.zeros(values.shape, np.min_scalar_type(len(found)))
         marks.put(marked, columns + 1)
         ids = found.tolist()

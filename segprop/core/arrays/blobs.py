@@ -1,17 +1,22 @@
 """Connected pixels. `scipy.ndimage` takes longer to import than a photo does to segment."""
 
+from itertools import product
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 
-def number_blobs(found: np.ndarray) -> np.ndarray:
-    """As `ndimage.label`: the pixels that share a side have one number, from 1, and the rest have 0."""
+def number_blobs(found: np.ndarray, corners: bool = False) -> np.ndarray:
+    """As `ndimage.label`: pixels that share a side, or a corner, have one number from 1. The rest have 0."""
     padded = np.zeros(np.add(found.shape, 1), bool)  # so that no run, and no step, wraps around
     padded[inner := (np.s_[1:],) * found.ndim] = found
     flat = padded.ravel()
     bounds, pairs = np.flatnonzero(flat[1:] != flat[:-1]) + 1, []  # of runs; the odd ones are found
-    for step in padded.strides[:-1]:
+    steps = (
+        np.array([*product((-1, 0, 1), repeat=found.ndim)]) @ padded.strides if corners else padded.strides
+    )
+    for step in (step for step in steps if step > 1):
         both = flat[step:] & flat[:-step]
         meet = np.flatnonzero(both[1:] > both[:-1]) + 1
         pairs.append(bounds.searchsorted([meet, meet + step], side="right") // 2)

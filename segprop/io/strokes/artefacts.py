@@ -1,7 +1,7 @@
 """Brushes that nobody painted with: compression made them."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from segprop.core.palette import Colour
 from segprop.io.strokes.dabs import Dabs, difference
@@ -49,7 +49,7 @@ def _continues(dabs: Dabs, own: np.ndarray, stroke: np.ndarray, brush: Colour) -
     """Whether it is a stretch of that stroke, which kept its brightness but took a tint from the photo."""
     if abs(LUMA @ (brush - np.median(dabs.colours[own], axis=0))) > SAME_LUMA:
         return False
-    pieces, near = dabs.pieces(own), ndimage.maximum_filter(dabs.as_picture(stroke), 4 * SMEAR + 1)
+    pieces, near = dabs.pieces(own), scipy.ndimage.maximum_filter(dabs.as_picture(stroke), 4 * SMEAR + 1)
     return mostly(np.isin(pieces[own], pieces[own & near[dabs.painted]]))
 
 
@@ -66,5 +66,5 @@ def _is_dulled(dabs: Dabs, own: np.ndarray, majors: list[Colour]) -> bool:
 
 
 def _is_where_strokes_meet(dabs: Dabs, own: np.ndarray, numbers: np.ndarray) -> bool:
-    others = ndimage.maximum_filter(dabs.as_picture((numbers > 0) & ~own), 2 * SMEAR + 1)
+    others = scipy.ndimage.maximum_filter(dabs.as_picture((numbers > 0) & ~own), 2 * SMEAR + 1)
     return mostly(others[dabs.painted][own])

@@ -7,8 +7,8 @@ where the mix is purest, so soft edges and JPEG ringing make no classes of their
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
+from segprop.core.arrays.lattice import dilate
 from segprop.core.errors import InputError
 from segprop.core.palette import Colour
 from segprop.io.strokes.artefacts import without_artefacts
@@ -28,11 +28,11 @@ class Strictness(NamedTuple):
     stroke_pixels: int
     """and that make a stroke of it."""
     halo: int
-    """The width of the square around a stroke's pixel in which no other brush is sought."""
+    """How far from a stroke's pixel no other brush is sought."""
 
 
-CLEAN = Strictness(tolerance=20, brush_pixels=1, stroke_pixels=1, halo=3)
-COMPRESSED = Strictness(tolerance=50, brush_pixels=6, stroke_pixels=3, halo=7)
+CLEAN = Strictness(tolerance=20, brush_pixels=1, stroke_pixels=1, halo=1)
+COMPRESSED = Strictness(tolerance=50, brush_pixels=6, stroke_pixels=3, halo=3)
 
 
 def find_brushes(dabs: Dabs) -> tuple[np.ndarray, list[Colour]]:
@@ -48,7 +48,7 @@ def find_brushes(dabs: Dabs) -> tuple[np.ndarray, list[Colour]]:
         cover, misfit = dabs.mix(brush)
         fitting = ((misfit <= rules.tolerance) | pure) & (numbers == 0)
         strokes = _pieces_holding(pure, dabs.pieces(fitting), rules.stroke_pixels)
-        unexplained &= ~pure & ~ndimage.maximum_filter(dabs.as_picture(strokes), rules.halo)[dabs.painted]
+        unexplained &= ~pure & ~dilate(dabs.as_picture(strokes), [rules.halo] * 2)[dabs.painted]
         if strokes.sum() >= rules.brush_pixels:
             solid = strokes & (cover >= SOLID * np.median(cover[pure]))
             numbers[solid] = _number_of(brush, brushes, compressed=dabs.noise > 0)

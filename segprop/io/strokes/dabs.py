@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
+
+from segprop.core.arrays.blobs import number_blobs
+from segprop.core.arrays.lattice import dilate
 
 FAINTEST = 8  # a smaller change is not paint
 RIDGE = 0.95  # a stroke's ridge has this share of the most paint nearby
-TOUCHING = np.ones((3, 3))
 SAMPLE = 20_000
 OPACITIES = np.linspace(1, 0.2, 17)
 EVENER = 0.8  # a brush counts as see-through only if that leaves this share of the unevenness, or less
@@ -43,7 +44,7 @@ class Dabs:
 
     def pieces(self, flags: np.ndarray) -> np.ndarray:
         """Number the connected pieces of the flagged pixels from 1; the others get 0."""
-        return ndimage.label(self.as_picture(flags), TOUCHING)[0][self.painted]
+        return number_blobs(self.as_picture(flags), corners=True)[self.painted]
 
     def opaque(self) -> "Dabs":
         """As a brush of full opacity would have left them."""
@@ -63,7 +64,7 @@ class Dabs:
 
 
 def ridges(strength: np.ndarray) -> np.ndarray:
-    return strength >= np.float32(RIDGE) * ndimage.maximum_filter(strength, 5)
+    return strength >= np.float32(RIDGE) * dilate(strength, (2, 2))
 
 
 def difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -76,11 +77,13 @@ def _opacity(colours: np.ndarray, below: np.ndarray, strokes: np.ndarray) -> flo
     """The opacity at which taking the photo out leaves each stroke one even colour."""
     every = len(colours) // SAMPLE + 1
     colours, below = colours[::every], below[::every]
-    numbers, strokes = np.unique(strokes[::every], return_inverse=True)
+    _, strokes, sizes = np.unique(strokes[::every], return_inverse=True, return_counts=True)
+    middle_ranks = sizes.cumsum() - sizes + [(sizes - 1) // 2, sizes // 2]
 
     def unevenness(opacity: float) -> float:
         paint = colours - (1 - opacity) * below
-        middles = np.transpose([ndimage.median(channel, strokes, range(len(numbers))) for channel in paint.T])
+        ranked = np.transpose([channel[np.lexsort([channel, strokes])] for channel in paint.T])
+        middles = ranked[middle_ranks].mean(axis=0)
         return float(abs(paint - middles[strokes]).mean())
 
     best = min(OPACITIES, key=unevenness)

@@ -6,10 +6,11 @@ around it, put back on those pixels, gives the brush.
 """
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
+from segprop.core.arrays.blobs import number_blobs
 from segprop.core.palette import Colour, family
-from segprop.io.strokes.dabs import TOUCHING, Dabs, difference, ridges
+from segprop.io.strokes.dabs import Dabs, difference, ridges
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 LEAST_NOISE = 32
@@ -45,13 +46,13 @@ def _rings(strength: np.ndarray) -> bool:
 
 def restored_dabs(seen: np.ndarray, under: np.ndarray, strength: np.ndarray, noise: float) -> Dabs:
     painted = (strength > noise) & (
-        strength > np.float32(ECHO) * ndimage.maximum_filter(strength, ECHO_REACH)
+        strength > np.float32(ECHO) * scipy.ndimage.maximum_filter(strength, ECHO_REACH)
     )
-    wide = ndimage.maximum_filter(ndimage.minimum_filter(painted, WIDE), WIDE + 2 * SMEAR)
+    wide = scipy.ndimage.maximum_filter(scipy.ndimage.minimum_filter(painted, WIDE), WIDE + 2 * SMEAR)
     colours, below, ridge = seen.copy(), under.copy(), ridges(strength)
-    middles = painted & (strength > np.float32(MIDDLE) * ndimage.maximum_filter(strength, 5))
+    middles = painted & (strength > np.float32(MIDDLE) * scipy.ndimage.maximum_filter(strength, 5))
     surroundings = _surroundings(middles & ~wide) * ~wide
-    for number, box in enumerate(ndimage.find_objects(surroundings), 1):
+    for number, box in enumerate(scipy.ndimage.find_objects(surroundings), 1):
         near = surroundings[box] == number
         core, paint, ground = _thin_stroke(seen[box], under[box], near, painted[box] & near)
         colours[box][core], below[box][core] = paint, ground
@@ -64,9 +65,9 @@ def restored_dabs(seen: np.ndarray, under: np.ndarray, strength: np.ndarray, noi
 
 def _surroundings(strokes: np.ndarray) -> np.ndarray:
     """Number each stroke, together with the pixels that its colour has spread to."""
-    numbers, _ = ndimage.label(strokes, TOUCHING)
+    numbers = number_blobs(strokes, corners=True)
     for _ in range(SMEAR):
-        numbers = np.where(numbers > 0, numbers, ndimage.maximum_filter(numbers, 3))
+        numbers = np.where(numbers > 0, numbers, scipy.ndimage.maximum_filter(numbers, 3))
     return numbers
 
 
@@ -96,12 +97,12 @@ def _touched(luma: np.ndarray, luma_change: np.ndarray, tint: np.ndarray, painte
     sureness = (luma_change**2 + (TINT_WEIGHT * tint) ** 2) ** 2 * painted
     brush_luma = _pooled(luma * sureness) / (_pooled(sureness) + 1e-6)
     by_luma = (luma_change**2 - (luma - brush_luma) ** 2) / LUMA_ERROR**2
-    by_tint = (tint / (ndimage.maximum_filter(tint, 5) + 1) - CREST) * tint / LUMA_ERROR
+    by_tint = (tint / (scipy.ndimage.maximum_filter(tint, 5) + 1) - CREST) * tint / LUMA_ERROR
     return by_luma + by_tint > 0
 
 
 def _pooled(values: np.ndarray) -> np.ndarray:
-    return ndimage.gaussian_filter(values, POOL, mode="constant", truncate=2.5, axes=(0, 1))
+    return scipy.ndimage.gaussian_filter(values, POOL, mode="constant", truncate=2.5, axes=(0, 1))
 
 
 def same_brush(first: Colour, second: Colour) -> bool:

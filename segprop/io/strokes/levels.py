@@ -1,8 +1,9 @@
 """Whether the values of a one-channel picture are class ids, or shades of paint."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
+from segprop.core.arrays.lattice import dilate
 from segprop.core.errors import InputError
 from segprop.core.palette import Colour
 
@@ -22,6 +23,8 @@ LOSSY_IDS = (
 
 def are_shades(values: np.ndarray, brightness: np.ndarray | None = None) -> bool:
     """Whether soft edges or compression made most of the values. Palette indices need their `brightness`."""
+    if values.dtype.kind == "u" and values.max() + 1.0 < FEWEST_SHADES:
+        return False
     ground = np.median(values[:: len(values) // 64 + 1])
     found, counts = np.unique(values[values != ground], return_counts=True)
     if len(found) + 1 < FEWEST_SHADES or not np.isfinite(found).all():
@@ -42,8 +45,9 @@ def are_shades(values: np.ndarray, brightness: np.ndarray | None = None) -> bool
 
 
 def on_slopes(brightness: np.ndarray) -> np.ndarray:
-    darkest, lightest = ndimage.minimum_filter(brightness, 3), ndimage.maximum_filter(brightness, 3)
-    return (darkest < brightness) & (brightness < lightest)
+    darkness = -brightness if brightness.dtype.kind == "f" else ~brightness
+    radii = [1] * brightness.ndim
+    return (dilate(brightness, radii) > brightness) & (dilate(darkness, radii) > darkness)
 
 
 def check_crisp(ids: np.ndarray) -> None:
@@ -52,7 +56,8 @@ def check_crisp(ids: np.ndarray) -> None:
         return
     edges = steps = 0
     for first, second in (ids[1:], ids[:-1]), (ids[:, 1:], ids[:, :-1]):
-        low, high = np.sort([first[first != second], second[first != second]], axis=0)
+        differ = np.divmod(np.flatnonzero(first != second), first.shape[1])
+        low, high = np.sort([first[differ], second[differ]], axis=0)
         edges += int(np.count_nonzero(high > 1))
         steps += int(np.count_nonzero((high == low + 1) & (low > 0)))
     if steps <= STEPPED * edges:
@@ -60,8 +65,8 @@ def check_crisp(ids: np.ndarray) -> None:
     from skimage.measure import label  # slow to import, and seldom wanted
 
     pieces = label(ids, connectivity=2)
-    beside_another = (ndimage.grey_dilation(ids, 3) > ids) | (
-        ndimage.grey_erosion(ids - np.uint8(1), 3) + 1 < ids
+    beside_another = (scipy.ndimage.grey_dilation(ids, 3) > ids) | (
+        scipy.ndimage.grey_erosion(ids - np.uint8(1), 3) + 1 < ids
     )
     specks = np.count_nonzero(np.bincount(pieces.ravel())[np.unique(pieces[beside_another])] <= SPECK)
     if specks >= max(FEWEST_SPECKS, SPECKLED * edges):
@@ -83,8 +88,8 @@ def recover_trimap(greys: np.ndarray) -> np.ndarray | None:
     close = abs(greys.astype(np.int16) - values) <= DRIFT
     if not all(mostly(close[area]) for area in areas):
         return None
-    outline = white & ~ndimage.minimum_filter(white, 3)
-    return None if mostly(ndimage.maximum_filter(black, 2 * BLURRED + 1)[outline]) else values
+    outline = white & ~scipy.ndimage.minimum_filter(white, 3)
+    return None if mostly(scipy.ndimage.maximum_filter(black, 2 * BLURRED + 1)[outline]) else values
 
 
 def mostly(flags: np.ndarray) -> bool:

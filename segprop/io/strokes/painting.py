@@ -140,6 +140,6 @@ def _one_value_is_transparent(values: np.ndarray, alpha: np.ndarray) -> bool:
 
 
 def _commonest(rgb: np.ndarray) -> np.ndarray:
-    colours = rgb.reshape(-1, 3)
-    _, first, counts = np.unique(colours @ [65536, 256, 1], return_index=True, return_counts=True)
-    return colours[first[counts.argmax()]]
+    red, green, blue = np.moveaxis(rgb, -1, 0).astype(np.int32)
+    packed, counts = np.unique(red << 16 | green << 8 | blue, return_counts=True)
+    return np.array([*int(packed[counts.argmax()]).to_bytes(3)], np.uint8)
