@@ -11,6 +11,7 @@ from segprop.core.objects import Objects
 from segprop.core.palette import Colour
 
 TINT = 0.4
+OUTLINE_WIDTH = 0.001  # of the picture, so that outlines show when it is fitted to a screen
 OBJECT_OUTLINE = (255, 255, 0)  # unlike a class's white one, so that it shows what was counted
 
 
@@ -43,15 +44,19 @@ def draw_layers(
     tints = np.array(tint * np.array([(0, 0, 0), *colours]), np.uint8)
     picture = np.empty(rgb.shape, np.uint8)
 
-    def shade(rows: slice) -> None:
-        picture[rows] = rgb[rows] * np.uint16(256 * (1 - tint)) >> 8
-        picture[rows] += tints.take(labels[rows], axis=0)
+    radius = round(max(labels.shape) * OUTLINE_WIDTH / 2)
 
-    in_strips(shade, picture)
-    picture.reshape(-1, 3)[np.flatnonzero(_outlines(labels))] = 255
-    if objects is not None:
-        picture[_outlines(objects)] = OBJECT_OUTLINE
-    return _paint(picture, marks, colours)
+    def draw(rows: slice) -> None:
+        strip = picture[rows]
+        strip[:] = rgb[rows] * np.uint16(256 * (1 - tint)) >> 8
+        strip += tints.take(labels[rows], axis=0)
+        strip.reshape(-1, 3)[_outlines(labels, rows, radius)] = 255
+        if objects is not None:
+            strip.reshape(-1, 3)[_outlines(objects, rows, radius)] = OBJECT_OUTLINE
+        _paint(strip, marks[rows], colours)
+
+    in_strips(draw, picture)
+    return picture
 
 
 def draw_strokes(rgb: np.ndarray, marks: np.ndarray, colours: Sequence[Colour]) -> np.ndarray:
@@ -68,9 +73,11 @@ def _paint(picture: np.ndarray, marks: np.ndarray, colours: Sequence[Colour]) ->
     return picture
 
 
-def _outlines(labels: np.ndarray) -> np.ndarray:
-    """About a thousandth of the picture wide, so that they show when it is fitted to a screen."""
-    lines = np.zeros(labels.shape, bool)
+def _outlines(labels: np.ndarray, rows: slice, radius: int) -> np.ndarray:
+    """Their flat places within these rows."""
+    top = max(rows.start - radius, 0)
+    around = labels[top : rows.stop + radius + 1]
+    lines = np.zeros(around.shape, bool)
     for here, there in map(neighbours, range(2)):
-        lines[here] |= labels[here] != labels[there]
-    return dilate(lines, [round(max(labels.shape) / 2000)] * 2)
+        lines[here] |= around[here] != around[there]
+    return np.flatnonzero(dilate(lines, [radius] * 2)[rows.start - top : rows.stop - top])

@@ -18,6 +18,8 @@ from segprop.io.images.raster import ORIENTATIONS, Raster, Selection, is_lossy_w
 
 T = TypeVar("T")
 PREMULTIPLIED = {"La": "LA", "RGBa": "RGBA"}  # Pillow's modes, of which no file has one
+ISO_MEDIA = b"ftyp"  # the name of the first box in HEIF, and in its kin
+STRIP = 30_000  # pixels
 _LIMIT_LOCK = Lock()  # or one thread could take another's raised limit for the one to put back
 
 
@@ -58,9 +60,21 @@ def decode(picture: Image.Image, path: Path | None, in_place: bool = False) -> R
     if picture.mode == "P":
         palette = np.resize(np.array(picture.getpalette(), np.uint8), (256, 3))
     mode = "L" if picture.mode in ("1", "LA") else "RGB" if len(picture.getbands()) > 1 else picture.mode
-    pixels = np.asarray(picture if mode == picture.mode else picture.convert(mode))
+    pixels = _as_array(picture if mode == picture.mode else picture.convert(mode))
     profile = picture.info.get("icc_profile")
     return Raster(pixels, "YXC"[: pixels.ndim], alpha, palette, lossy, calibration, profile)
+
+
+def _as_array(picture: Image.Image) -> np.ndarray:
+    """In strips, since `np.asarray` holds two copies of the whole."""
+    width, height = picture.size
+    if (step := STRIP // max(width, 1) + 1) >= height:
+        return np.asarray(picture)
+    first = np.asarray(picture.crop((0, 0, width, 1)))
+    pixels = np.empty((height, *first.shape[1:]), first.dtype)
+    for top in range(0, height, step):
+        pixels[top : top + step] = picture.crop((0, top, width, min(top + step, height)))
+    return pixels
 
 
 def _from_samples(samples: np.ndarray, white: int, picture: Image.Image) -> Raster:
@@ -87,7 +101,9 @@ def _orientation(picture: Image.Image) -> int:
 
 def with_picture(path: Path, read: Callable[[Image.Image], T]) -> T:
     """Pillow has no limit per call, so its own is raised to ours, only for a picture that it refused."""
-    _register_heif()
+    with path.open("rb") as file:
+        if file.read(8).endswith(ISO_MEDIA):
+            _register_heif()
     with suppress(Image.DecompressionBombError), Image.open(path) as picture:
         return read(picture)
     with _raised_limit(), Image.open(path) as picture:
@@ -106,6 +122,6 @@ def _raised_limit() -> Iterator[None]:
 
 @cache
 def _register_heif() -> None:
-    from pillow_heif import register_heif_opener  # slow to import, and arrays do not need it
+    from pillow_heif import register_heif_opener  # slow to import, and other formats do not need it
 
     register_heif_opener()
