@@ -1,10 +1,13 @@
-"""The one reader of marks: strokes, shapes, boxes, clicks and a mask become one picture's `Annotations`."""
+"""The one reader of marks: strokes, shapes, boxes, clicks and a mask become one picture's `Annotations`.
+
+The readers of all but strokes are imported where they are needed, since a short run is mostly imports.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import starmap
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -28,15 +31,13 @@ from segprop.io.classes import (
     read_legend,
     usual_background,
 )
-from segprop.io.extras import Extras, read_extras
 from segprop.io.images.formats import stem_of
-from segprop.io.shapes.drawing import draw_shapes, shapes_in_pixels
-from segprop.io.shapes.numbering import number_classes
-from segprop.io.shapes.reading import Index, is_annotation, read_one_file
-from segprop.io.shapes.shapes import Shape, ShapeList
+from segprop.io.shapes.shapes import Shape, ShapeList, is_annotation
 from segprop.io.strokes.read import read_strokes
 from segprop.io.strokes.trimap import as_trimap
-from segprop.io.whole_masks import add_mask
+
+if TYPE_CHECKING:
+    from segprop.io.extras import Extras
 
 Marks: TypeAlias = "ImageLike | ShapeList | None"
 """Strokes in any form, a file of shapes, or a picture's part of one that was read with its whole folder."""
@@ -60,6 +61,8 @@ def read_annotations(
     if known:
         annotations = _among_known(annotations.outlines_as_strokes(), known, source)
     if mask is not None:
+        from segprop.io.whole_masks import add_mask
+
         annotations = add_mask(annotations, mask, image, mask_holds, background, known)
     with blaming(source):
         # A file of shapes that holds none says that nothing is there. Strokes alone must tell two classes.
@@ -82,6 +85,9 @@ def read_marks(
 ) -> Annotations:
     """Just what is marked, of any number of classes, even none. `trimap` is whether it may be one."""
     if is_path(scribbles) and is_annotation(path := as_path(scribbles, "scribbles")):
+        from segprop.io.shapes.numbering import number_classes
+        from segprop.io.shapes.reading import Index, read_one_file
+
         boxed = [int(each.label) for each in shapes if each.kind == "box"]
         listed = number_classes(read_one_file(path), names or {}, known and known.naming, boxed)
         scribbles = Index(listed).only(image.path, path)
@@ -92,6 +98,8 @@ def read_marks(
     else:
         annotations = _from_strokes(scribbles, image, unmarked, trimap and not (known or shapes))
     if shapes:
+        from segprop.io.shapes.drawing import draw_shapes
+
         with blaming(image.path):
             annotations = draw_shapes(shapes, annotations)
     return annotations.with_styles({}, names) if names else annotations
@@ -105,7 +113,7 @@ def read_choices(scribbles: object) -> dict[str, Any]:
     return {**legend.choices, "objects": legend.objects} if legend else {}
 
 
-def with_extras(strokes: Annotations, extras: Extras, legend: Legend) -> Annotations:
+def with_extras(strokes: Annotations, extras: "Extras", legend: Legend) -> Annotations:
     """With the painting page's boxes, clicks, mask and edits of objects, and the folder's background."""
     extras.check_fit(strokes.marks.shape)
     annotations, background = strokes.with_classes(extras.ids), legend.background
@@ -161,6 +169,8 @@ def _choose_background(annotations: Annotations) -> int | None:
 
 
 def _from_shapes(shapes: ShapeList, image: Image) -> Annotations:
+    from segprop.io.shapes.drawing import draw_shapes, shapes_in_pixels
+
     is_shared = image.path and shapes.path.stem != stem_of(image.path)
     with blaming(f"{shapes.path} ({image.path.name})" if image.path and is_shared else shapes.path):
         drawn = draw_shapes(
@@ -173,6 +183,8 @@ def _from_strokes(source: ImageLike, image: Image, unmarked: int | None, may_be_
     strokes = read_strokes(source, image, unmarked)
     path = as_path(source) if is_path(source) else None
     if path and (legend := read_legend(path)):
+        from segprop.io.extras import read_extras
+
         extras = read_extras(path, legend)
         with blaming(path):
             return with_extras(strokes, extras, legend)

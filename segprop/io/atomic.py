@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -51,7 +50,7 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
 @contextmanager
 def drafted(path: Path, pieces: Iterable[bytes]) -> Iterator[Path]:
     """A whole file beside `path`, which is deleted unless the caller moves it."""
-    draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
+    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         try:

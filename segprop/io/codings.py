@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from segprop.core.annotations import Annotations
 from segprop.core.arrays.ids import as_ids
@@ -92,7 +92,7 @@ def values_in(labels: np.ndarray) -> np.ndarray:
 
 
 def is_thin(area: np.ndarray) -> bool:
-    return not mostly(ndimage.minimum_filter(area, THIN // 2 + 1, mode="nearest")[area])
+    return not mostly(scipy.ndimage.minimum_filter(area, THIN // 2 + 1, mode="nearest")[area])
 
 
 def are_numbered(values: np.ndarray) -> bool:
@@ -108,9 +108,9 @@ def are_numbered(values: np.ndarray) -> bool:
 def whole_sizes(values: np.ndarray, present: np.ndarray) -> np.ndarray | None:
     """The area of each of these values, if nearly all lie in one piece, as numbered objects do."""
     ranks = values if present[-1] <= values.size else np.searchsorted(present, values) + (values > 0)
-    masks = [ranks[box] == rank for rank, box in enumerate(ndimage.find_objects(ranks), 1) if box]
+    masks = [ranks[box] == rank for rank, box in enumerate(scipy.ndimage.find_objects(ranks), 1) if box]
     touching = np.ones((3,) * values.ndim)
-    are_whole = np.mean([ndimage.label(mask, touching)[1] == 1 for mask in masks]) >= WHOLE
+    are_whole = np.mean([scipy.ndimage.label(mask, touching)[1] == 1 for mask in masks]) >= WHOLE
     return np.array([np.count_nonzero(mask) for mask in masks]) if are_whole else None
 
 

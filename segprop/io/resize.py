@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import PIL.Image
@@ -11,8 +12,9 @@ from segprop.core.errors import InputError, blaming
 from segprop.core.image import Image
 from segprop.core.limits import check_size
 from segprop.core.turned import TurnedBox, corners_of
-from segprop.io.shapes.drawing import place_box
-from segprop.io.truth import Truth
+
+if TYPE_CHECKING:
+    from segprop.io.truth import Truth
 
 
 def resize_photo(photo: Image, size: int) -> Image:
@@ -36,6 +38,8 @@ def resize_photo(photo: Image, size: int) -> Image:
 
 
 def resize_scribbles(scribbles: Annotations, size: int) -> Annotations:
+    from segprop.io.shapes.drawing import place_box  # slow to import
+
     marks = resize_labels(scribbles.marks, (size, size))
     # Sampling alone would step over a thin stroke, so every marked pixel also marks where it lands.
     where = np.nonzero(scribbles.marks)
@@ -77,7 +81,7 @@ def _resize_outline(outline: Outline, sides: Sequence[int], size: int) -> Outlin
     return replace(outline, box=tuple(box), mask=outline.mask[np.ix_(*picked)])
 
 
-def resize_truth(truth: Truth, size: int) -> Truth:
+def resize_truth(truth: "Truth", size: int) -> "Truth":
     return replace(truth, segmentations=[resize_labels(each, (size, size)) for each in truth.segmentations])
 
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from segprop.analysis.drawing.cutout import draw_cutout, likely_object
 from segprop.analysis.drawing.overlay import draw_overlay
-from segprop.analysis.drawing.thumbnail import encode_thumbnail
 from segprop.core.annotations import OBJECT, Annotations
 from segprop.core.arguments import FilePath, as_path
 from segprop.core.errors import ConvergenceWarning, InputError, check_flag, check_type, wrong_type
@@ -23,7 +22,6 @@ from segprop.io.atomic import check_outputs
 from segprop.io.masks import check_mask_path, encode_mask, format_suffix
 from segprop.io.writer import save
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap
-from segprop.segmentation.objects import objects_of
 from segprop.segmentation.options import Options
 
 DOUBT_SAMPLE = 1_000_000  # pixels
@@ -156,6 +154,8 @@ class Result:
             class_id: One of `classes`. By default, the boxed one or the least on the edge.
             min_size: Objects of fewer pixels are dropped. By default only specks are.
         """
+        from segprop.segmentation.objects import objects_of  # slow to import
+
         class_id = self.subject if class_id is None else self._check_class(class_id)
         if min_size is not None:
             check_type("min_size", min_size, Real, "a number of pixels")
@@ -182,6 +182,8 @@ class Result:
         )
 
     def _repr_png_(self) -> bytes:
+        from segprop.analysis.drawing.thumbnail import encode_thumbnail  # slow to import
+
         return encode_thumbnail(self.image, self.numbers, self.annotations, self.given)
 
     @property

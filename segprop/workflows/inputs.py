@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from segprop.core.annotations import Annotations
 from segprop.core.errors import blaming
@@ -12,14 +12,16 @@ from segprop.io.annotations import read_annotations
 from segprop.io.images.read import read_image
 from segprop.io.resize import resize_photo, resize_scribbles, resize_truth
 from segprop.io.shapes.shapes import Shape, ShapeList
-from segprop.io.truth import Ignore, Truth, read_truth
 from segprop.segmentation.options import Options
+
+if TYPE_CHECKING:
+    from segprop.io.truth import Ignore, Truth
 
 
 class Inputs(NamedTuple):
     image: Image
     annotations: Annotations | None
-    truth: Truth | None
+    truth: "Truth | None"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Sources:
     mask: Path | None = None
     names: Mapping[int, str] = field(default_factory=dict)
     truth: Path | None = None
-    ignore: Ignore = "auto"
+    ignore: "Ignore" = "auto"
     """The truth's value that is left out of scores."""
 
     def read(self, options: Options) -> Inputs:
@@ -48,6 +50,8 @@ class Sources:
                 known=options.known,
             )
         if self.truth:
+            from segprop.io.truth import read_truth  # slow to import
+
             axes = "ZYX" if len(image.shape) == 3 else None
             truth = read_truth(self.truth, self.ignore, axes, (image.shape, image.calibration))
             with blaming(self.truth):

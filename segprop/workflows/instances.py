@@ -9,7 +9,6 @@ from segprop.core.annotations import FROM_SHAPES, OBJECT, Annotations
 from segprop.core.objects import Object, Objects
 from segprop.io.exports.shapes import Instance
 from segprop.io.resize import resize_labels
-from segprop.segmentation.objects import objects_of
 from segprop.segmentation.result import Result
 from segprop.workflows.measuring import Counting
 
@@ -28,6 +27,10 @@ def object_classes(annotations: Annotations, counting: Counting) -> list[int]:
 
 
 def gather_objects(result: Result, counting: Counting) -> Objects:
+    if not (result.given or counting.class_ids):
+        return result.given
+    from segprop.segmentation.objects import objects_of  # slow to import
+
     if empty := sum(not each.mask.any() for each in result.given):
         warnings.warn(f"left out {empty} box(es) in which no object was found", stacklevel=2)
     found = objects_of(result, counting.class_ids, counting.min_size)

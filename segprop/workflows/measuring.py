@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -92,7 +91,9 @@ def class_totals(
     sizes = defaultdict(list)
     for each in objects:
         sizes[each.class_id].append((each.mask.sum(axis=-1) @ by_row[each.box[-2]]).sum())
-    totals: dict[str, Any] = {f"mean_{size}_{class_id}": fmean(own) for class_id, own in sizes.items()}
+    totals: dict[str, Any] = {
+        f"mean_{size}_{class_id}": math.fsum(own) / len(own) for class_id, own in sizes.items()
+    }
     for class_id, area, own in zip(class_ids, areas, means, strict=True):
         totals |= {f"{size}_{class_id}": area, f"share_{class_id}": area / (sum(areas) or 1)}
         totals |= {

@@ -1,4 +1,7 @@
-"""The files that one result can be saved as. A new one is a function and a line in `OUTPUTS`."""
+"""The files that one result can be saved as. A new one is a function and a line in `OUTPUTS`.
+
+A function imports its own format, since a short run is mostly imports.
+"""
 
 import io
 from collections.abc import Callable, Mapping
@@ -10,16 +13,11 @@ import numpy as np
 import PIL.Image
 
 from segprop.analysis.drawing.overlay import draw_overlay, draw_strokes, draw_uncertainty
-from segprop.analysis.drawing.thumbnail import encode_thumbnail
 from segprop.core.annotations import Annotations
 from segprop.core.image import Image
 from segprop.core.objects import Objects
 from segprop.core.palette import Colour
 from segprop.io.exports import yolo
-from segprop.io.exports.coco import Annotated, encode_instances
-from segprop.io.exports.geojson import encode_geojson
-from segprop.io.exports.imagej import encode_rois
-from segprop.io.exports.labelme import encode_labelme
 from segprop.io.exports.photo import portable_photo, portable_suffix
 from segprop.io.exports.shapes import Instance, encode_shapes
 from segprop.io.images.formats import TIFF_SUFFIXES, stem_of
@@ -146,7 +144,7 @@ def _probabilities(own: Outputs, suffix: str) -> bytes:
 
 
 def _figure(own: Outputs, suffix: str) -> bytes:
-    from segprop.analysis.drawing.side_by_side import encode_figure, side_by_side  # slow to import
+    from segprop.analysis.drawing.side_by_side import encode_figure, side_by_side
 
     strokes = draw_strokes(own.image.rgb, own.annotations.marks, own.annotations.colours)
     panels = {"Photo": own.image.rgb, "Strokes": strokes, "Result": own.overlay()}
@@ -168,6 +166,8 @@ def _objects_suffix(image: Image, annotations: Annotations) -> str:
 
 
 def _preview(own: Outputs, suffix: str) -> bytes:
+    from segprop.analysis.drawing.thumbnail import encode_thumbnail
+
     thumbnail = encode_thumbnail(own.image, own.result.numbers, own.annotations, own.found)
     return encode_picture(PIL.Image.open(io.BytesIO(thumbnail)).convert("RGB"), suffix)
 
@@ -179,6 +179,8 @@ def _measurements(own: Outputs, suffix: str) -> bytes:
 
 def _coco(own: Outputs, suffix: str, polygons: bool = False) -> bytes:
     """It names the photo's file, so it has that file's size."""
+    from segprop.io.exports.coco import Annotated, encode_instances
+
     size, names = own.image.file_shape, own.annotations.names
     if not yields_objects(own.annotations, own.counting):
         photo = Annotated.by_class(
@@ -190,17 +192,23 @@ def _coco(own: Outputs, suffix: str, polygons: bool = False) -> bytes:
 
 
 def _labelme(own: Outputs, suffix: str) -> bytes:
+    from segprop.io.exports.labelme import encode_labelme
+
     size, photo = own.image.file_shape, portable_photo(own.image)
     return encode_labelme(own.shapes, own.annotations.names, size, own.photo_name, photo)
 
 
 def _geojson(own: Outputs, suffix: str) -> bytes:
+    from segprop.io.exports.geojson import encode_geojson
+
     place = own.image.place  # which --size has moved, so on a map the objects need no scaling
     shapes = scaled_shapes(own.found, own.image.shape) if place and place.is_map else own.shapes
     return encode_geojson(shapes, own.annotations.names, own.annotations.palette, place)
 
 
 def _rois(own: Outputs, suffix: str) -> bytes:
+    from segprop.io.exports.imagej import encode_rois
+
     return encode_rois(own.shapes, own.annotations.names, own.annotations.palette)
 
 

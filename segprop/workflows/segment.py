@@ -2,23 +2,25 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from segprop.analysis.scores import score
 from segprop.core.annotations import Annotations
 from segprop.core.arguments import Progress, files_of
 from segprop.core.errors import InputError, blaming
 from segprop.io.atomic import check_outputs
 from segprop.io.images.formats import stem_of
 from segprop.io.masks import format_suffix
-from segprop.io.truth import Truth
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.solve import solve
 from segprop.workflows.inputs import Sources
 from segprop.workflows.outputs import Outputs
 from segprop.workflows.request import Request
+
+if TYPE_CHECKING:
+    from segprop.io.truth import Truth
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Segmented:
     outputs: Outputs
     paths: dict[str, Path]
     class_paths: dict[int, Path]
-    truth: Truth | None
+    truth: "Truth | None"
     description: str
     """Of its classes, and where they came from."""
 
@@ -43,6 +45,8 @@ class Segmented:
     def scores(self) -> dict[str, float]:
         if self.truth is None:
             return {}
+        from segprop.analysis.scores import score  # slow to import
+
         return score(
             self.outputs.result.labels, self.truth.segmentations, self.truth.ignore, self.truth.by_id
         )

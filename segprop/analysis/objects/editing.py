@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from segprop.core.arrays.tiles import relative
 from segprop.core.edits import JOIN, SPLIT, ObjectEdit
@@ -74,11 +74,11 @@ def _split(one: Object, path: np.ndarray) -> list[Object]:
     overrun = OVERRUN * STEP * np.count_nonzero(_values_at(one.mask, path))
     for line in (path, _lengthened(path, overrun)):
         cut = _cut(line, one.mask.shape)
-        pieces, _ = ndimage.label(one.mask & ~cut)
-        distance = ndimage.distance_transform_edt(~cut)
+        pieces, _ = scipy.ndimage.label(one.mask & ~cut)
+        distance = scipy.ndimage.distance_transform_edt(~cut)
         seeds = np.intersect1d(pieces[distance <= 1], pieces[distance > SLIVER])
         if len(seeds := seeds[seeds > 0]) > 1:
-            nearest = ndimage.distance_transform_edt(
+            nearest = scipy.ndimage.distance_transform_edt(
                 ~np.isin(pieces, seeds), return_distances=False, return_indices=True
             )
             owners = pieces[tuple(nearest)]

@@ -6,7 +6,7 @@ from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from segprop.analysis.objects.usual import Usual
 from segprop.core.objects import Object, Objects
@@ -59,7 +59,7 @@ def find_objects(
     if known := [each for each in given if each.class_id == class_id]:
         mask = mask & (Objects(mask.shape, tuple(known)).numbers() == 0)
     pieces = parting.split(mask, class_id, pixels, classes).numbers
-    boxes = enumerate(ndimage.find_objects(pieces), 1)
+    boxes = enumerate(scipy.ndimage.find_objects(pieces), 1)
     found = [Object(class_id, box, pieces[box] == number) for number, box in boxes if box]
     sizes = np.array([np.count_nonzero(each.mask) for each in (*found, *known)])
     return Objects(mask.shape, tuple(compress(found, are_kept(sizes, min_size))))

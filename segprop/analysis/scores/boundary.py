@@ -1,8 +1,7 @@
 """The boundary F-measure."""
 
 import numpy as np
-from scipy import ndimage
-from scipy.spatial import KDTree
+import scipy
 
 from segprop.core.arrays.lattice import neighbours
 
@@ -13,14 +12,16 @@ def boundary_f(mask: np.ndarray, truth: np.ndarray, ignore: int | None) -> float
     """The harmonic mean of the shares of each outline that lie close to the other."""
     if (unknown := truth == ignore).any():
         # Both take the nearest known pixel's label, so nothing inside the ignored area counts.
-        nearest = tuple(ndimage.distance_transform_edt(unknown, return_distances=False, return_indices=True))
+        nearest = tuple(
+            scipy.ndimage.distance_transform_edt(unknown, return_distances=False, return_indices=True)
+        )
         mask, truth = mask[nearest], truth[nearest]
     found, wanted = _outline(mask), _outline(truth)
     if not len(found) or not len(wanted):
         return float(len(found) == len(wanted))
     reach = max(TOLERANCE * float(np.linalg.norm(mask.shape)), 1) + 1e-9
     precision, recall = (
-        np.isfinite(KDTree(other).query(points, distance_upper_bound=reach)[0]).mean()
+        np.isfinite(scipy.spatial.KDTree(other).query(points, distance_upper_bound=reach)[0]).mean()
         for points, other in ((found, wanted), (wanted, found))
     )
     return float(2 * precision * recall / (precision + recall or 1))

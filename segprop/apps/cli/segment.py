@@ -10,7 +10,6 @@ import click
 from segprop.apps.cli.options import cutting_flag, take_counting, take_cutting, take_options, was_given
 from segprop.apps.cli.terminal import open_runner, print_scores, progress_bar, remark, remark_find, say
 from segprop.io.exports import yolo
-from segprop.io.folders import list_pictures
 from segprop.io.images.formats import stem_of
 from segprop.io.shapes.numbers import as_shapes
 from segprop.io.slides.opening import SlideFile
@@ -65,7 +64,8 @@ def run(
         return
     for name, value in ({kind: click.format_filename(path) for kind, path in paths.items()} | counts).items():
         click.echo(f"{name:<14}{value}")
-    print_scores(scores)
+    if scores:
+        print_scores(scores)
 
 
 def _whole(file: SlideFile, sources: Sources, options: Options, request: Request) -> Report:
@@ -88,6 +88,8 @@ def _whole(file: SlideFile, sources: Sources, options: Options, request: Request
 
 def _make_room_in_data_set(paths: Mapping[str, Path], files: Mapping[Path, bytes]) -> Writer:
     """What is set aside goes beside its images, and not among them, where it would still be trained on."""
+    from segprop.io.folders import list_pictures  # slow to import
+
     writer, image = Writer([paths["yolo_data"].parent], say), paths["yolo_image"]
     for other in list_pictures(image.parent) if image.parent.is_dir() else ():
         if stem_of(other) == stem_of(image) and other not in files:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from segprop.analysis.scores import NAMES
 from segprop.core.errors import one_line
 from segprop.workflows.doubt import least_sure
 
@@ -56,6 +55,8 @@ def remark_least_sure(outcomes: Sequence["Outcome"], marked_frames: Collection[i
 
 
 def print_scores(scores: Mapping[str, float]) -> None:
+    from segprop.analysis.scores import NAMES  # slow to import
+
     for name, value in scores.items():
         click.echo(f"{NAMES[name]:<14}{value:.4f}")
 

@@ -11,9 +11,9 @@ from segprop.io.folders import fold_name, list_pictures
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.folder import natural_key
 from segprop.io.images.formats import RARE_SUFFIXES, SUFFIXES
-from segprop.io.shapes.formats import FORMATS as ANNOTATION_SUFFIXES
-from segprop.io.shapes.reading import is_annotation, list_annotations, read_one_file, read_shape_lists
-from segprop.io.shapes.shapes import ShapeList
+from segprop.io.shapes.reading import list_annotations, read_one_file, read_shape_lists
+from segprop.io.shapes.shapes import SUFFIXES as ANNOTATION_SUFFIXES
+from segprop.io.shapes.shapes import ShapeList, is_annotation
 
 
 class Pairing:

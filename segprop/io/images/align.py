@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
@@ -123,7 +123,9 @@ def _resample(
         ]
         target[np.ix_(*inside)] = source.transpose(follows)[np.ix_(*map(np.compress, inside, picked))]
     else:
-        ndimage.affine_transform(source, matrix, output=target, order=0, mode="grid-constant", cval=blank)
+        scipy.ndimage.affine_transform(
+            source, matrix, output=target, order=0, mode="grid-constant", cval=blank
+        )
     if thin and np.linalg.norm(matrix[:3, :3], axis=0).max() > 1 + CLOSE:
         _land_marks(source, blank, _between(own, place), target)
     return out

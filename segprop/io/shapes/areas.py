@@ -11,12 +11,11 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from segprop.core.errors import InputError
+from segprop.io.shapes.shapes import Points
 
 NUMBER = re.compile("[P-o]{0,5}[0-O]")  # in COCO's text form of runs
 BAD_RUNS = "a mask's runs do not add up to its size; export it again"
 
-Points = tuple[float, ...]
-"""x, y, x, y and so on."""
 Bounds = tuple[float, float, float, float]
 Window = tuple[int, int, int, int]
 """x0, y0, x1, y1, with the ends exclusive."""

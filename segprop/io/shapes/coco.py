@@ -7,6 +7,7 @@ from typing import Any
 
 from segprop.io.classes import is_background
 from segprop.io.shapes.areas import Runs
+from segprop.io.shapes.polygons import outline_or_box
 from segprop.io.shapes.shapes import (
     Shape,
     ShapeList,
@@ -14,7 +15,6 @@ from segprop.io.shapes.shapes import (
     as_points,
     as_size,
     box_between,
-    outline_or_box,
     reading,
     turned,
 )

@@ -15,9 +15,9 @@ from segprop.core.geometry import Place
 from segprop.core.limits import describe_shape
 from segprop.core.solids import SolidBox, VoxelClick
 from segprop.core.turned import TurnedBox
-from segprop.io.shapes.areas import Area, Bounds, Points, Polygon, Runs, Window
+from segprop.io.shapes.areas import Area, Bounds, Polygon, Runs, Window
 from segprop.io.shapes.placing import on_picture
-from segprop.io.shapes.shapes import Shape, ShapeList, corners_of_box
+from segprop.io.shapes.shapes import Points, Shape, ShapeList, corners_of_box
 
 LINE_WIDTH = 3  # pixels
 SQUARE = 0.005  # how far a box's corners may differ in their distance from its centre, by rounding

@@ -40,4 +40,4 @@ FORMATS: dict[str, Callable[[Sequence[ShapeList]], Iterable[ShapeList]]] = {
     ".txt": read_yolo,
     ".xml": each_file(read_voc),
 }
-"""By suffix. Each fills a blank list for every file of its kind, and gives a list for every photo."""
+"""One for each of `SUFFIXES`. It fills a blank list for every file, and gives a list for every photo."""

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from segprop.io.classes import BACKGROUND
-from segprop.io.shapes.areas import Points, Polygon
+from segprop.io.shapes.areas import Polygon
 from segprop.io.shapes.intent import as_intended
-from segprop.io.shapes.shapes import UNNAMED, Shape, ShapeList, as_name, as_points, moved, reading
+from segprop.io.shapes.polygons import moved
+from segprop.io.shapes.shapes import UNNAMED, Points, Shape, ShapeList, as_name, as_points, reading
 
 DEGREES = "EPSG:4326"
 QUPATH = {"objectType", "object_type", "classification"}  # properties

@@ -12,9 +12,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from segprop.core.errors import InputError
-from segprop.io.shapes.areas import Points, Polygon
+from segprop.io.shapes.areas import Polygon
 from segprop.io.shapes.intent import as_intended, is_scribbled
-from segprop.io.shapes.shapes import UNNAMED, Shape, ShapeList, as_name, as_points, box_around, reading
+from segprop.io.shapes.shapes import (
+    UNNAMED,
+    Points,
+    Shape,
+    ShapeList,
+    as_name,
+    as_points,
+    box_around,
+    reading,
+)
 
 if TYPE_CHECKING:
     from roifile import ImagejRoi

@@ -9,8 +9,8 @@ from segprop.core.errors import InputError
 from segprop.io.classes import Naming
 from segprop.io.folders import Case, list_photos, list_pictures, pair_by_name
 from segprop.io.shapes.numbering import number_classes
-from segprop.io.shapes.reading import Index, is_annotation, list_annotations, read_one_file, read_shape_lists
-from segprop.io.shapes.shapes import ShapeList
+from segprop.io.shapes.reading import Index, list_annotations, read_one_file, read_shape_lists
+from segprop.io.shapes.shapes import ShapeList, is_annotation
 
 
 def pair_with_marks(

@@ -9,7 +9,8 @@ from segprop.core.geometry import Place
 from segprop.io.images.formats import GDAL
 from segprop.io.shapes.areas import Polygon
 from segprop.io.shapes.geojson import DEGREES
-from segprop.io.shapes.shapes import Shape, ShapeList, moved
+from segprop.io.shapes.polygons import moved
+from segprop.io.shapes.shapes import Shape, ShapeList
 
 FEWEST_PIXELS = 2  # that a drawing spans; degrees span less
 

@@ -14,15 +14,11 @@ from segprop.io.folders import fold_name
 from segprop.io.images.formats import RARE_SUFFIXES, stem_of
 from segprop.io.images.formats import SUFFIXES as PICTURE_SUFFIXES
 from segprop.io.shapes.formats import FORMATS
-from segprop.io.shapes.shapes import ShapeList
+from segprop.io.shapes.shapes import ShapeList, is_annotation
 from segprop.io.shapes.yolo import NAME_FILES
 
 Key = TypeVar("Key")
 LEGEND = [".classes", ".json"]
-
-
-def is_annotation(path: Path) -> bool:
-    return path.suffix.lower() in FORMATS and not path.is_dir()
 
 
 def list_annotations(folder: Path) -> list[Path]:

@@ -1,21 +1,26 @@
 """What every format is read into. It is small and holds no picture, so it can go with a photo's task."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from segprop.core.errors import InputError
 from segprop.io.classes import MAX_NAME
-from segprop.io.shapes.areas import Area, Points, Polygon
+
+if TYPE_CHECKING:
+    from segprop.io.shapes.areas import Area
 
 FARTHEST = 1e9  # no coordinate of a real picture comes near it
 UNNAMED = "object"  # the class of a shape that names none
+SUFFIXES = (".json", ".geojson", ".roi", ".zip", ".txt", ".xml")  # those that formats.py has a reader for
+
+Points = tuple[float, ...]
+"""x, y, x, y and so on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +31,7 @@ class Shape:
     """A class's name, or its id."""
     points: Points = ()
     """A box has two corners, or all four if it is turned."""
-    parts: tuple[Area, ...] = ()
+    parts: tuple["Area", ...] = ()
     depth: tuple[float, ...] = ()
     """In a stack: a click's slice, or where a box starts and ends."""
 
@@ -61,6 +66,10 @@ class ShapeList:
             return replace(self, fault=str(error))
 
 
+def is_annotation(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not path.is_dir()
+
+
 def each_file(
     read: Callable[[ShapeList], list[ShapeList]],
 ) -> Callable[[Iterable[ShapeList]], Iterator[ShapeList]]:
@@ -90,24 +99,6 @@ def reading(part: str) -> Iterator[None]:
         raise InputError(f"{part} has no {error}; mend it, or export it again") from error
     except (ValueError, TypeError, IndexError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(f"{part} is malformed ({error}); mend it, or export it again") from error
-
-
-def moved(shapes: Sequence[Shape], move: Callable[[np.ndarray], np.ndarray]) -> list[Shape]:
-    """Of shapes that are made of points. `move` gets all of them at once, as rows of x and y."""
-    polygons = [[part for part in each.parts if isinstance(part, Polygon)] for each in shapes]
-    lists = [each.points for each in shapes]
-    lists += [ring for parts in polygons for part in parts for ring in (part.points, *part.holes)]
-    values = iter(move(np.reshape(list(chain(*lists)), (-1, 2))).ravel().tolist())
-    new = iter([tuple(islice(values, len(each))) for each in lists])
-    own = list(islice(new, len(shapes)))
-    return [
-        replace(
-            shape,
-            points=points,
-            parts=tuple(Polygon(next(new), tuple(islice(new, len(part.holes)))) for part in parts),
-        )
-        for shape, points, parts in zip(shapes, own, polygons, strict=True)
-    ]
 
 
 def as_points(values: Iterable[Any], least: int, most: int | None = None) -> Points:
@@ -160,12 +151,3 @@ def corners_of_box(box: Shape) -> Points:
         return box.points
     x0, y0, x1, y1 = box.points
     return x0, y0, x1, y0, x1, y1, x0, y1
-
-
-def outline_or_box(label: int, polygons: list[Points]) -> Shape:
-    """Converters write a box as the polygon of its four corners."""
-    xs, ys = polygons[0][::2], polygons[0][1::2]
-    corners = set(zip(xs, ys, strict=True))
-    if len(polygons) == 1 and (len(corners), len(set(xs)), len(set(ys))) == (4, 2, 2):
-        return box_around(label, polygons[0])
-    return Shape("outline", label, parts=tuple(map(Polygon, polygons)))

@@ -9,15 +9,8 @@ from typing import Any
 import numpy as np
 
 from segprop.core.errors import InputError, blaming
-from segprop.io.shapes.shapes import (
-    Shape,
-    ShapeList,
-    as_name,
-    as_points,
-    box_between,
-    outline_or_box,
-    reading,
-)
+from segprop.io.shapes.polygons import outline_or_box
+from segprop.io.shapes.shapes import Shape, ShapeList, as_name, as_points, box_between, reading
 
 NAME_FILES = ("data.yaml", "data.yml", "dataset.yaml", "classes.txt", "obj.names")
 LEVELS_UP = 2  # from labels/train to the data set's own folder
