@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
+from segprop.core.arrays.banded import box, filtered
 from segprop.core.arrays.lattice import neighbours
 from segprop.core.arrays.resample import resample
 from segprop.core.arrays.smoothing import gaussian
@@ -79,7 +79,10 @@ def _between_pixels(outline: np.ndarray, colours: np.ndarray) -> list[np.ndarray
 
 def _sharpness(step: np.ndarray, axis: int) -> np.ndarray:
     """Each step over the two beside it. A drawn outline is an edge however much of the picture it fills."""
-    return step / (ndimage.correlate1d(step, [1, 0, 1], axis, mode="constant") + CALM)
+    beside, (here, there) = np.full_like(step, CALM), neighbours(axis)
+    beside[here] += step[there]
+    beside[there] += step[here]
+    return step / beside
 
 
 def _blur(channels: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
@@ -87,8 +90,8 @@ def _blur(channels: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
 
 
 def _average(channels: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
-    """A box as wide as that blur, whose cost does not grow with its width."""
-    return ndimage.uniform_filter(channels, (1, *(2 * np.rint(3**0.5 * sigmas).astype(int) + 1)))
+    """A box as wide as that blur."""
+    return filtered(channels, [box(2 * round(3**0.5 * sigma) + 1) for sigma in sigmas])
 
 
 def _slope(channels: np.ndarray, scale: np.ndarray) -> np.ndarray:

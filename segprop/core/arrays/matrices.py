@@ -1,7 +1,11 @@
 """Quick ways to some common matrices."""
 
+from functools import reduce
+
 import numpy as np
 from scipy import sparse
+
+FEW_COLUMNS = 3
 
 
 def diagonal(values: np.ndarray) -> sparse.csr_array:
@@ -42,6 +46,10 @@ def scale_rows(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_arra
     return with_values(matrix, matrix.data * factors.repeat(np.diff(matrix.indptr)))
 
 
+def scale_columns(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
+    return with_values(matrix, matrix.data * factors[matrix.indices])
+
+
 def scale_both(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
     """Rows and columns alike."""
     both = factors.repeat(np.diff(matrix.indptr)) * factors.take(matrix.indices)
@@ -49,8 +57,15 @@ def scale_both(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_arra
 
 
 def row_sums(block: np.ndarray) -> np.ndarray:
-    # Several times faster than sum(axis=1) on a few columns.
-    return block[:, 0].copy() if block.shape[1] == 1 else np.einsum("ij->i", block)
+    """Several times faster than `sum(axis=1)` on a few columns. Of a single one it is a view."""
+    return reduce(np.add, block.T) if 0 < block.shape[1] <= FEW_COLUMNS else np.einsum("ij->i", block)
+
+
+def times(matrix: sparse.csr_array, block: np.ndarray) -> np.ndarray:
+    """`matrix @ block`. SciPy takes three times as long over two columns as over one."""
+    if not 1 < block.shape[1] <= FEW_COLUMNS:
+        return matrix @ block
+    return np.stack([matrix @ column for column in block.T], axis=1)
 
 
 def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -22,6 +22,13 @@ def in_threads(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterato
         yield from pool.map(work, items)
 
 
+def together(first: Callable[[], Item], second: Callable[[], Answer]) -> tuple[Item, Answer]:
+    """Two jobs that do not depend on each other. Only the second is given a thread: let it be the shorter."""
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(second)
+        return first(), pending.result()
+
+
 def in_strips(work: Callable[[slice], object], like: np.ndarray) -> None:
     """Call `work` with slices that cover the first axis of an array."""
     step = max(STRIP * len(like) // max(like.size, 1), 1)

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from segprop.core.arrays.lattice import neighbours as adjacent
+from segprop.core.arrays.threads import together
 from segprop.propagation.graph import Graph
 
 NEIGHBOURS = 6
@@ -61,14 +62,17 @@ def pixel_knn_graph(
     lattice = [_spread(side, stride) for side, stride in zip(shape, strides, strict=True)]
     representatives = nodes[np.ix_(*lattice)].ravel()
 
-    seekers, found, distances = _nearest_anywhere(points, representatives, neighbours)
+    (around, beside), anywhere = together(
+        lambda: (_nearest_around(channels, nodes, lattice), list(_adjacent(nodes, edges, scale))),
+        lambda: _nearest_anywhere(points, representatives, neighbours),
+    )
+    seekers, found, distances = anywhere
     unit = min(float(distances.sum()) / max(len(distances), 1) + 1, UNLIKE)
     far = _without_hubs(seekers, found, FAR_WEIGHT * _likeness(distances / unit))
-    seekers, found, distances = _nearest_around(channels, nodes, lattice)
+    seekers, found, distances = around
     share = len(representatives) / nodes.size
     near = seekers, found, NEAR_WEIGHT * share * _falling(NEAR_FALL * distances / unit)
 
-    beside = list(_adjacent(nodes, edges, scale))
     one_way = _matrix([*beside, far, near], nodes.size)
     return Graph(one_way + one_way.T, points, partial(_own_neighbours, beside, [far, near], nodes.size))
 

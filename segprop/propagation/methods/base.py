@@ -34,12 +34,13 @@ class Method(ABC):
 
     @abstractmethod
     def steps(self, graph: Graph) -> Split:
-        """The matrix P, as its diagonal and the rest."""
+        """The matrix P, as its diagonal and the rest, both newly made."""
 
     def equations(self, graph: Graph) -> Split:
         """The matrix A of the limit, A F = (1−α)Y, as its diagonal and minus the rest."""
         stay, move = self.steps(graph)
-        return 1 - self.alpha * stay, self.alpha * move
+        move *= self.alpha
+        return 1 - self.alpha * stay, move
 
     def transition(self, graph: Graph) -> sparse.csr_array:
         """P in one piece."""

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from segprop.core.arrays.matrices import diagonal, times
 from segprop.propagation.graph import Graph
 from segprop.propagation.methods.base import Method
 from segprop.propagation.solver.dominant import solve_dominant
@@ -17,14 +18,19 @@ FEW_CLASSES = 3  # with more, one factorisation for them all is quicker than ite
 class Propagator:
     """The limit of F ← αPF + (1−α)Y, with the `held` nodes kept at Y."""
 
-    def __init__(self, graph: Graph, method: Method, held: np.ndarray, strategy: Strategy = GENERAL) -> None:
-        free = np.flatnonzero(~held)
+    def __init__(
+        self, graph: Graph, method: Method, held: np.ndarray, strategy: Strategy = GENERAL, pull: float = 0
+    ) -> None:
+        """Every other node is tied to its own row of Y as if by an edge of weight `pull`."""
+        self._held, self._free = np.flatnonzero(held), np.flatnonzero(~held)
         # Leaves come last, and a slice is much cheaper than a list of places.
-        self._free = free if held[: len(free)].any() else np.s_[: len(free)]
-        self._held = held[:, None]
-        self._source = 1 - method.alpha
-        self._rows = method.matrix(graph)[self._free]
-        self._matrix, self._symmetric, self._strategy = self._rows[:, self._free], method.symmetric, strategy
+        free = self._free if held[: len(self._free)].any() else np.s_[: len(self._free)]
+        own, links = method.equations(graph)
+        if pull and (weight := graph.weights.data.sum()):
+            pull *= links.data.sum() / weight  # the methods scale their edges differently
+        self._source = 1 - method.alpha + pull
+        self._rows = (diagonal(own + pull) - links)[free]
+        self._matrix, self._symmetric, self._strategy = self._rows[:, free], method.symmetric, strategy
 
     def __call__(self, seeds: np.ndarray) -> Solution:
         return self._solve(seeds, self._solver.solve)
@@ -42,9 +48,9 @@ class Propagator:
         return Solver(self._matrix, self._symmetric, self._strategy)
 
     def _solve(self, seeds: np.ndarray, solve: Callable[[np.ndarray, np.ndarray], Solution]) -> Solution:
-        scores = seeds * self._held
-        start = seeds[self._free]
-        found = solve(self._source * start - self._rows @ scores, start)
+        scores, start = np.zeros(seeds.shape), seeds.take(self._free, 0)
+        scores[self._held] = seeds.take(self._held, 0)
+        found = solve(self._source * start - times(self._rows, scores), start)
         scores[self._free] = found.scores
         return Solution(scores, found.converged, found.iterations)
 
@@ -54,8 +60,8 @@ def relax_lattice(graph: Graph, method: Method, seeds: np.ndarray, reds: int) ->
 
     The nodes of one colour of the chessboard come first, then those of the other, then the leaves.
     """
-    diagonal, links = method.equations(graph)
-    return relax(diagonal, links, (1 - method.alpha) * seeds, np.vstack([seeds, seeds]), reds)
+    own, links = method.equations(graph)
+    return relax(own, links, (1 - method.alpha) * seeds, np.vstack([seeds, seeds]), reds)
 
 
 def iterate(

@@ -9,8 +9,8 @@ STRONG = 0.25  # of the strongest edge at either end
 HOPS = 4  # times that a chain of lone nodes is halved
 
 
-def find_aggregates(matrix: sparse.csr_array) -> sparse.csr_array:
-    """A column per aggregate. None straddles an outline, where the error may jump.
+def find_aggregates(matrix: sparse.csr_array, shape: np.ndarray) -> sparse.csr_array:
+    """A column per aggregate, with its part of `shape`. None straddles an outline, where the error may jump.
 
     An edge must be strong for both its ends, or a pixel on an outline would bridge the two sides. A node
     with no such edge joins its strongest neighbour.
@@ -21,12 +21,16 @@ def find_aggregates(matrix: sparse.csr_array) -> sparse.csr_array:
     strongest = np.minimum(np.minimum.reduceat(matrix.data, matrix.indptr[:-1]), 0)
     bars = STRONG * strongest
     strong = matrix.data < bars.repeat(np.diff(matrix.indptr))
-    strong &= matrix.data < bars.take(matrix.indices, mode="wrap")
+    strong &= matrix.data < bars[matrix.indices]
     links = with_values(matrix, strong)
     links.eliminate_zeros()
     found = standard_aggregation(links)[0]
-    lone = np.flatnonzero((np.diff(found.indptr) == 0) & (strongest < 0))
-    return found[_leaders(matrix, lone, strongest)]
+    numbers = np.full(len(strongest), -1, np.int32)
+    numbers[np.diff(found.indptr) > 0] = found.indices
+    numbers = numbers[_leaders(matrix, np.flatnonzero((numbers < 0) & (strongest < 0)), strongest)]
+    joined = numbers >= 0
+    starts = np.r_[False, joined].cumsum(dtype=np.int32)
+    return sparse.csr_array((shape[joined], numbers[joined], starts), found.shape)
 
 
 def _leaders(matrix: sparse.csr_array, lone: np.ndarray, strongest: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -80,44 +81,42 @@ class Solver:
     def _in_rounds(self, rhs: np.ndarray, guess: np.ndarray | None) -> Solution:
         """Scores fall exponentially away from the labels, far below any tolerance. So each round keeps
         the nodes that it resolved, and the next solves for the faint rest at their own scale."""
-        scores = np.zeros_like(rhs)
-        solver, faint, iterations = self, np.arange(len(rhs)), 0
-        part = rhs
-        while part.max(initial=0) > np.finfo(float).tiny:
-            found = solver._one_round(part, guess)
-            scores[faint], iterations = found.scores, iterations + found.iterations
-            if not found.converged or solver._direct:
-                return Solution(scores, found.converged, iterations)
+        found = self._one_round(rhs, guess)
+        solver, scores, faint, iterations = self, found.scores, np.arange(len(rhs)), found.iterations
+        while found.converged and not solver._direct:
             totals = row_sums(found.scores)
             faint = faint[totals < RANGE * totals.max()]
             if not faint.size:
                 break
             scores[faint] = 0
             rows = self._matrix[faint]
-            part, guess = rhs[faint] - rows @ scores, None
             solver = Solver(rows[:, faint], self._symmetric, self._strategy)
-        return Solution(scores, True, iterations)
+            found = solver._one_round(rhs[faint] - rows @ scores, None)
+            scores[faint], iterations = found.scores, iterations + found.iterations
+        return Solution(scores, found.converged, iterations)
 
     def _one_round(self, rhs: np.ndarray, guess: np.ndarray | None) -> Solution:
+        if (scale := rhs.max(initial=0)) <= np.finfo(float).tiny:
+            return Solution(np.zeros_like(rhs), True, 0)
         if self._direct:
             scores = self._inverse.solve(rhs)
             return Solution(scores, bool(np.isfinite(scores).all()), 1)
-        if guess is None or abs(rhs - self._matrix @ guess).sum() > abs(rhs).sum():
-            guess = np.zeros_like(rhs)
-        scale = rhs.max()
+        count = min(THREADS, rhs.shape[1])
         # The classes are dealt to a few threads, which keep in step so that each node's total is known.
-        parts = np.array_split(rhs / scale, min(THREADS, rhs.shape[1]), axis=1)
-        guesses = np.array_split(guess / scale, len(parts), axis=1)
-        scores = [np.ascontiguousarray(each) for each in guesses]
-        runs = [self._iterate(*each) for each in zip(parts, scores, strict=True)]
+        parts = np.array_split(rhs, count, axis=1)
+        guesses = np.array_split(np.zeros(rhs.shape) if guess is None else guess, count, axis=1)
+        scores = [np.divide(each, scale, order="C") for each in guesses]
+        runs = [self._iterate(part / scale, own) for part, own in zip(parts, scores, strict=True)]
         for iterations in range(MAX_ITERATIONS):
-            totals, errors = map(sum, zip(*in_threads(next, runs), strict=True))
-            if (errors <= self._strategy.tolerance * np.maximum(totals, RANGE * np.max(totals))).all():
+            totals, errors = (reduce(np.add, each) for each in zip(*in_threads(next, runs), strict=True))
+            if (errors <= self._strategy.tolerance * totals.clip(RANGE * totals.max(), np.inf)).all():
                 return Solution(np.hstack(scores) * scale, True, iterations)
         return Solution(np.hstack(scores) * scale, False, MAX_ITERATIONS)
 
     def _iterate(self, rhs: np.ndarray, scores: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Improves `scores` in place, and yields each node's total of them and of their errors."""
+        if scores.any() and abs(rhs - self._matrix @ scores).sum() > abs(rhs).sum():
+            scores[:] = 0  # the guess is worse than none
         krylov = conjugate_gradients if self._symmetric else conjugate_residuals
         for error in krylov(self._matrix, self._inverse.solve, rhs, scores):
             yield row_sums(scores), row_sums(abs(error))

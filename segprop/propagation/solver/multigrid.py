@@ -6,12 +6,14 @@ iterations, but its coarse levels fill up with the kNN edges and take several ti
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from segprop.core.arrays.matrices import diagonal, scale_rows
+from segprop.core.arrays.matrices import diagonal, scale_columns
+from segprop.core.arrays.threads import together
 from segprop.propagation.solver.aggregates import find_aggregates
 from segprop.propagation.solver.direct import factorise
 
@@ -26,8 +28,9 @@ ROUND_OFF, UNBALANCED = 1e-12, 1e-4  # of the diagonal
 class Level(NamedTuple):
     smoother: np.ndarray
     """A column."""
-    prolong: sparse.csr_array
-    restrict: sparse.csc_array
+    prolong: sparse.csc_array
+    restrict: sparse.csr_array
+    """Both are stored by aggregate: few long lines are multiplied twice as fast as many short ones."""
     coarser: sparse.csr_array
     twice: bool
 
@@ -39,15 +42,18 @@ class Multigrid:
         matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix, np.int32)
         self._levels: list[Level] = []
         self._solve_coarsest: Callable[[np.ndarray], np.ndarray]
-        shape, balanced = _smoothest_error(matrix), _is_balanced(matrix)
+        own, sums = matrix.diagonal(), matrix @ np.ones(matrix.shape[0])
+        shape, balanced = _smoothest_error(matrix, own, sums), _is_balanced(matrix, own, sums)
         while matrix.shape[0] > COARSEST:
-            aggregates = find_aggregates(matrix)
+            aggregates, smoother = together(
+                partial(find_aggregates, matrix, shape), partial(_jacobi, matrix, own)
+            )
             if not aggregates.nnz:  # no edge is left
-                self._solve_coarsest = diagonal(_jacobi(matrix)).dot
+                self._solve_coarsest = diagonal(smoother).dot
                 return
-            self._levels.append(_coarsen(matrix, scale_rows(aggregates, shape), balanced))
+            self._levels.append(_coarsen(matrix, aggregates, smoother, balanced))
             matrix = self._levels[-1].coarser
-            shape = np.ones(matrix.shape[0])
+            own, shape = matrix.diagonal(), np.ones(matrix.shape[0])
         self._solve_coarsest = factorise(matrix).solve
 
     def solve(self, residual: np.ndarray, depth: int = 0) -> np.ndarray:
@@ -67,34 +73,35 @@ class Multigrid:
         return error
 
 
-def _coarsen(matrix: sparse.csr_array, steps: sparse.csr_array, balanced: bool) -> Level:
+def _coarsen(
+    matrix: sparse.csr_array, steps: sparse.csr_array, smoother: np.ndarray, balanced: bool
+) -> Level:
     """`steps` has a column per aggregate, with the shape of the error in it."""
-    smoother, images = _jacobi(matrix), matrix @ steps
-    prolong, coarser = steps - scale_rows(images, smoother), steps.T.tocsr() @ images
-    restrict = prolong if balanced else steps - scale_rows(matrix.T.tocsr() @ steps, smoother)
-    return Level(smoother[:, None], prolong, restrict.T, coarser, matrix.nnz > THINNING * coarser.nnz)
+    members = steps.T.tocsr()
+    images = members @ matrix
+    coarser, restrict = together(lambda: images @ steps, lambda: members - scale_columns(images, smoother))
+    prolong = restrict if balanced else members - scale_columns(members @ matrix.T.tocsr(), smoother)
+    return Level(smoother[:, None], prolong.T, restrict, coarser, matrix.nnz > THINNING * coarser.nnz)
 
 
-def _is_balanced(matrix: sparse.csr_array) -> bool:
+def _is_balanced(matrix: sparse.csr_array, own: np.ndarray, sums: np.ndarray) -> bool:
     """Whether rows and columns have the same sums, so that it can stand for its transpose. LNP's cannot."""
-    ones = np.ones(matrix.shape[0])
-    return bool((abs(matrix @ ones - matrix.T @ ones) <= UNBALANCED * matrix.diagonal()).all())
+    return bool((abs(sums - matrix.T @ np.ones(len(own))) <= UNBALANCED * own).all())
 
 
-def _smoothest_error(matrix: sparse.csr_array) -> np.ndarray:
+def _smoothest_error(matrix: sparse.csr_array, own: np.ndarray, sums: np.ndarray) -> np.ndarray:
     """What smoothing cannot remove. It is constant unless some row sums to less than 0: for Label Spreading
     it follows the root of the degree."""
-    error, own = np.ones(matrix.shape[0]), matrix.diagonal()
-    if (matrix @ error >= -ROUND_OFF * own).all():
+    error = np.ones(len(own))
+    if (sums >= -ROUND_OFF * own).all():
         return error
     for _ in range(SWEEPS):
         error -= SWEEP_STRIDE / own * (matrix @ error)
     return (error / error.max()).clip(LEAST_SHARE)
 
 
-def _jacobi(matrix: sparse.csr_array) -> np.ndarray:
+def _jacobi(matrix: sparse.csr_array, own: np.ndarray) -> np.ndarray:
     """The diagonal's inverse, damped by each row's absolute sum so that it converges on any graph."""
-    own = matrix.diagonal()
-    scale = abs(own) ** -0.5
+    scale = 1 / np.sqrt(abs(own))
     absolute_sums = 2 - scale * (matrix @ scale)  # off the diagonal, no entry is positive
     return DAMPED_BOUND / np.maximum(absolute_sums, DAMPED_BOUND) / own

@@ -9,15 +9,14 @@ from segprop.core.evidence import Evidence
 from segprop.core.limits import check_pixel_graph
 from segprop.features.pixel_cues import measure_pixel_cues
 from segprop.features.transform import Features
-from segprop.propagation.graph import tether
 from segprop.propagation.graph.pixel_knn import NEIGHBOURS, POSITION, pixel_knn_graph
 from segprop.propagation.methods.base import Method
 from segprop.propagation.methods.run import Propagator
 from segprop.propagation.solver.linear import Strategy
-from segprop.segmentation.engines.probabilities import NEGLIGIBLE, ProbabilityMap
+from segprop.segmentation.engines.probabilities import ProbabilityMap
 
 SCORE_PULL = 2e-4  # beside an edge of 0.2, so that scores are smoothed over some 30 pixels
-STRATEGY = Strategy(tolerance=NEGLIGIBLE, may_be_thin=False)  # smaller shares are not kept
+STRATEGY = Strategy(tolerance=0.005, may_be_thin=False)
 
 
 class PixelEngine:
@@ -41,17 +40,10 @@ class PixelEngine:
     ) -> ProbabilityMap:
         """It is always exact, and one step."""
         check_pixel_graph(self._shape, len(evidence.classes))
-        graph, (seeds, held) = self.graph, initial_state(evidence, self._shape)
-        held &= method.clamp
-        if evidence.scores is not None and graph.points is not None:
-            pulled = np.flatnonzero(~held)
-            graph = tether(graph, pulled, np.full(len(pulled), SCORE_PULL), graph.points[pulled])
-            seeds, held = np.vstack([seeds, seeds[pulled]]), np.r_[held, np.ones(len(pulled), bool)]
-        found = Propagator(graph, method, held, STRATEGY)(seeds)
+        (seeds, held), pull = initial_state(evidence, self._shape), SCORE_PULL * (evidence.scores is not None)
+        found = Propagator(self.graph, method, held & method.clamp, STRATEGY, pull)(seeds)
         nodes = np.arange(self.graph.size).reshape(self._shape)
-        solved = ProbabilityMap.from_nodes(
-            found.scores[: nodes.size], nodes, found.converged, evidence.markers
-        )
+        solved = ProbabilityMap.from_nodes(found.scores, nodes, found.converged, evidence.markers)
         return solved.restricted(evidence)
 
     def preview(self, evidence: Evidence, method: Method) -> ProbabilityMap:
@@ -62,7 +54,10 @@ def initial_state(evidence: Evidence, shape: tuple[int, ...]) -> tuple[np.ndarra
     """The initial state Y, and its certain rows: markers, and where only one class is allowed."""
     seeds, held = np.zeros((*shape, len(evidence.classes))), np.zeros(shape, bool)
     if evidence.scores is not None:
-        seeds[:] = softmax(resample(evidence.scores, shape), axis=-1)
+        by_class = np.moveaxis(
+            resample(evidence.scores, shape), -1, 0
+        ).copy()  # NumPy is slow along short rows
+        np.moveaxis(seeds, -1, 0)[:] = softmax(by_class)
     if evidence.allowed is not None:
         allowed = resample_nearest(evidence.allowed, shape)
         held = allowed.sum(axis=-1) == 1
