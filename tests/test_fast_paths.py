@@ -13,7 +13,8 @@ from skimage.color import rgb2lab
 import segprop
 from segprop.core.annotations import Annotations
 from segprop.core.arrays import threads
-from segprop.core.arrays.groups import fewer_repeats, number_keys, number_roots
+from segprop.core.arrays.blobs import Blobs
+from segprop.core.arrays.groups import fewer_repeats, number_components, number_keys, number_roots
 from segprop.core.arrays.lattice import dilate, ravel, unravel
 from segprop.core.arrays.smoothing import box, gaussian, squared_slope
 from segprop.core.arrays.values import quantiles
@@ -111,6 +112,20 @@ def test_a_rough_solve_that_is_slow_gives_way_to_the_factorisation():
     seeds[[0, -1], [0, 1]] = 1
     propagator = Propagator(chain, EFTP(alpha=0.99999), held=seeds.any(axis=1))
     assert np.array_equal(propagator.roughly(seeds).scores, propagator(seeds).scores)
+
+
+@pytest.mark.parametrize("edges", [0, 200, 400, 2000])
+def test_components_are_numbered_as_scipy_does(edges, rng):
+    ends = rng.integers(500, size=(2, edges))
+    links = sparse.coo_array((np.ones(edges), tuple(ends)), (500, 500))
+    assert np.array_equal(number_components(ends, 500), connected_components(links, directed=False)[1])
+
+
+def test_blobs_have_the_sizes_and_numbers_of_ndimage(rng):
+    found = rng.random((9, 20, 30)) < 0.3
+    blobs, numbers = Blobs(found), ndimage.label(found)[0]
+    assert np.array_equal(blobs.sizes(), np.bincount(numbers[found]))
+    assert np.array_equal(blobs.at(np.indices(found.shape)), numbers)
 
 
 def test_following_leaders_finds_the_connected_components(rng):

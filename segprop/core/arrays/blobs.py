@@ -3,25 +3,39 @@
 from itertools import product
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+
+from segprop.core.arrays.groups import number_components
+from segprop.core.arrays.lattice import ravel
+
+
+class Blobs:
+    """As `ndimage.label`: pixels that share a side, or a corner, have one number from 1. The rest have 0."""
+
+    def __init__(self, found: np.ndarray, corners: bool = False) -> None:
+        padded = np.zeros(np.add(found.shape, 1), bool)  # so that no run, and no step, wraps around
+        padded[(np.s_[1:],) * found.ndim] = found
+        flat, self._shape = padded.ravel(), padded.shape
+        self._bounds, pairs = np.flatnonzero(flat[1:] != flat[:-1]) + 1, [np.zeros((2, 0), int)]
+        """Of runs. The odd ones are found."""
+        ways = [*product((-1, 0, 1), repeat=found.ndim)] if corners else np.eye(found.ndim, dtype=int)
+        for step in (step for step in np.dot(ways, padded.strides) if step > 1):
+            both = flat[step:] & flat[:-step]
+            meet = np.flatnonzero(both[1:] > both[:-1]) + 1
+            pairs.append(self._bounds.searchsorted([meet, meet + step], side="right") // 2)
+        self._numbers = np.zeros(len(self._bounds) + 1, np.int32)
+        self._numbers[1::2] = number_components(np.hstack(pairs), len(self._numbers) // 2) + 1
+        self._lengths = np.diff(self._bounds, prepend=0, append=flat.size)
+
+    def sizes(self) -> np.ndarray:
+        """By number. That of 0 is 0."""
+        return np.bincount(self._numbers[1::2], self._lengths[1::2], minlength=1)
+
+    def at(self, where: np.ndarray) -> np.ndarray:
+        return self._numbers.take(self._bounds.searchsorted(ravel(where + 1, self._shape), side="right"))
+
+    def picture(self) -> np.ndarray:
+        return self._numbers.repeat(self._lengths).reshape(self._shape)[(np.s_[1:],) * len(self._shape)]
 
 
 def number_blobs(found: np.ndarray, corners: bool = False) -> np.ndarray:
-    """As `ndimage.label`: pixels that share a side, or a corner, have one number from 1. The rest have 0."""
-    padded = np.zeros(np.add(found.shape, 1), bool)  # so that no run, and no step, wraps around
-    padded[inner := (np.s_[1:],) * found.ndim] = found
-    flat = padded.ravel()
-    bounds, pairs = np.flatnonzero(flat[1:] != flat[:-1]) + 1, []  # of runs; the odd ones are found
-    steps = (
-        np.array([*product((-1, 0, 1), repeat=found.ndim)]) @ padded.strides if corners else padded.strides
-    )
-    for step in (step for step in steps if step > 1):
-        both = flat[step:] & flat[:-step]
-        meet = np.flatnonzero(both[1:] > both[:-1]) + 1
-        pairs.append(bounds.searchsorted([meet, meet + step], side="right") // 2)
-    ends = np.hstack(pairs)
-    links = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(bounds) // 2 + 1,) * 2)
-    numbers = np.zeros(len(bounds) + 1, np.int32)
-    numbers[1::2] = connected_components(links, directed=False)[1][: len(numbers) // 2] + 1
-    return numbers.repeat(np.diff(bounds, prepend=0, append=flat.size)).reshape(padded.shape)[inner]
+    return Blobs(found, corners).picture()

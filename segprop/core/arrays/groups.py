@@ -29,11 +29,22 @@ def _stand_ins(keys: np.ndarray) -> np.ndarray:
     return np.where(keys.take(holders) == keys, holders, own)
 
 
+def number_components(ends: np.ndarray, count: int) -> np.ndarray:
+    """As `csgraph.connected_components`, but sooner on a small graph. `ends` has a column per edge."""
+    numbers = np.arange(count)
+    while (ends := ends.compress(ends[0] != ends[1], axis=1)).size:
+        leaders = np.arange(numbers.max() + 1)
+        np.minimum.at(leaders, np.maximum(*ends), np.minimum(*ends))
+        merged = number_roots(leaders)
+        numbers, ends = merged.take(numbers), merged.take(ends)
+    return numbers
+
+
 def number_roots(leaders: np.ndarray) -> np.ndarray:
     """Each entry follows `leaders` to one that leads itself, and takes that one's number, from 0."""
     roots = np.flatnonzero(leaders == np.arange(len(leaders)))
-    while not np.array_equal(further := leaders.take(leaders, mode="wrap"), leaders):
-        leaders = further
+    while ((further := leaders.take(leaders, mode="wrap")) != leaders).any():
+        leaders = further.take(further, mode="wrap")
     numbers = np.empty(len(leaders), np.intp)
     numbers[roots] = np.arange(len(roots))
     return numbers.take(leaders, mode="wrap")
