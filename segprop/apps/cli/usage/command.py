@@ -1,6 +1,7 @@
 """A command whose help groups its flags and ends with examples."""
 
 import gc
+import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import import_module
@@ -40,7 +41,9 @@ class Command(click.Command):
 
 @cache
 def _import_command(name: str) -> ModuleType:
-    """Modules are never garbage, and searching them for it would add a tenth to a short run."""
+    # OpenBLAS starts a thread for each core, and they spin while they wait for our small products.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Modules are never garbage, and searching them for it would add a tenth to a short run.
     gc.disable()
     try:
         return import_module(f"segprop.apps.cli.{name}")
