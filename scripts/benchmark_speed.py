@@ -1,6 +1,7 @@
 """Speed and memory, each row beside its peer in the same run. Run it on an otherwise idle machine."""
 
 import argparse
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -50,11 +51,17 @@ unit = 1 if sys.platform == "darwin" else 1024
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit / 1e6)"""
 
 
-def process(*command, runs=1):
+def process(*command):
     """Seconds and peak megabytes."""
     metered = [sys.executable, "-c", METER, *map(str, command)]
-    seconds, megabytes = min(timed(lambda: subprocess.check_output(metered)) for _ in range(runs))
+    seconds, megabytes = timed(lambda: subprocess.check_output(metered))
     return seconds, float(megabytes)
+
+
+def in_turns(commands, runs):
+    """The fastest run of each. They take turns, so that a busy moment slows all alike."""
+    rounds = [[process(*command) for command in commands] for _ in range(runs)]
+    return [min(each) for each in zip(*rounds, strict=True)]
 
 
 def resized(case, size):
@@ -152,15 +159,14 @@ def save_sample(size):
 
 
 def processes():
-    files = "photo.jpg", "strokes.png"
-    seconds, memory = process(*save_sample((320, 320)), runs=5)
-    theirs = min(process(sys.executable, "-c", WALKER.format(m), *files, runs=5) for m in ("bf", "cg_mg"))
-    yield row("Process, 320×320", seconds, "`random_walker` script", theirs[0], f"{memory:.0f} MB")
-    seconds, memory = process(*save_sample((4240, 2830)), runs=2)
-    theirs = process(sys.executable, "-c", WATERSHED, *files)
-    yield row(
-        "Process, 12 MP", seconds, "watershed script", theirs[0], f"{memory:.0f} MB; peer {theirs[1]:.0f}"
-    )
+    scripts = WATERSHED, WALKER.format("bf"), WALKER.format("cg_mg")
+    peers = [(sys.executable, "-c", script, "photo.jpg", "strokes.png") for script in scripts]
+    ours, theirs, *walkers = in_turns([save_sample((320, 320)), *peers], runs=7)
+    note = "{:.0f} MB; peer {:.0f}".format
+    yield row("Process, 320×320", ours[0], "watershed script", theirs[0], note(ours[1], theirs[1]))
+    yield row("The same", ours[0], "`random_walker` script", min(walkers)[0])
+    ours, theirs = in_turns([save_sample((4240, 2830)), peers[0]], runs=3)
+    yield row("Process, 12 MP", ours[0], "watershed script", theirs[0], note(ours[1], theirs[1]))
     small, (seconds, memory) = (process(*save_sample(size)) for size in ((2740, 1825), (8660, 5774)))
     yield growth("Process, 50 MP", seconds, "ten times 5 MP", 10 * small[0], f"{memory:.0f} MB")
 
@@ -204,6 +210,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
     chosen, found = parser.parse_args().only, {}
+    compileall.compile_dir(segprop.__path__[0], quiet=2)  # as pip does, and has done for the peers
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for header, cells in (each for name in chosen for each in PARTS[name]()):
             found.setdefault(header, []).append(cells)
