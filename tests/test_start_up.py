@@ -1,11 +1,20 @@
 """A short run is mostly imports, so it loads only what its job needs."""
 
+from threading import current_thread
+
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import ndimage, special
 
+from segprop.analysis.drawing.overlay import draw_layers
 from segprop.core.arrays.blobs import number_blobs
 from segprop.core.arrays.odds import expit, softmax
+from segprop.core.errors import InputError
+from segprop.io.images import pillow
+from segprop.io.images.formats import prefetching, read_raster
+from segprop.io.shapes.formats import FORMATS
+from segprop.io.shapes.shapes import SUFFIXES
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (40, 50), (7, 8, 9)])
@@ -24,3 +33,46 @@ def test_odds_become_the_probabilities_that_scipy_gives(dtype):
     pairs = [(softmax(odds, axis), special.softmax(odds, axis)) for axis in (0, 1)]
     for ours, theirs in [*pairs, (expit(odds), special.expit(odds))]:
         np.testing.assert_allclose(ours, theirs, rtol=1e-6, strict=True)
+
+
+def test_a_prefetched_photo_is_handed_over_once_and_never_later(tmp_path, monkeypatch):
+    path, reads, read = tmp_path / "photo.png", [], pillow.read
+    monkeypatch.setattr(pillow, "read", lambda *given: reads.append(current_thread()) or read(*given))
+    Image.new("L", (4, 3), 1).save(path)
+    with prefetching([path, tmp_path / "missing.png", tmp_path]):
+        assert read_raster(path).pixels.tolist() == [[1] * 4] * 3
+        assert len(reads) == 1 and reads[0] is not current_thread()
+        Image.new("L", (4, 3), 2).save(path)
+        assert read_raster(path).pixels.min() == 2
+    with prefetching([path]):
+        pass
+    Image.new("L", (4, 3), 3).save(path)
+    assert read_raster(path).pixels.min() == 3
+
+
+def test_a_prefetched_photo_that_is_damaged_is_refused_as_any_other(tmp_path, coffee):
+    Image.fromarray(coffee[0]).save(path := tmp_path / "photo.jpg")
+    path.write_bytes(path.read_bytes()[:2000])
+    with prefetching([path]), pytest.raises(InputError, match=r"photo\.jpg: it cannot be read"):
+        read_raster(path)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "P", "I;16", "F"])
+def test_a_picture_that_is_copied_in_strips_is_whole(mode):
+    values = np.random.default_rng(0).integers(0, 256, (301, 257, 3), np.uint8)
+    picture = Image.fromarray(values if mode == "RGB" else values[..., 0]).convert(mode)
+    np.testing.assert_array_equal(pillow.decode(picture, None).pixels, np.asarray(picture), strict=True)
+
+
+def test_an_overlay_has_no_seams_between_its_strips(monkeypatch):
+    random, colours = np.random.default_rng(0), [(255, 0, 0), (0, 0, 255)]
+    rgb = random.integers(0, 256, (40, 3200, 3), np.uint8)
+    labels, objects = random.integers(1, 3, (2, 4, 320), np.uint8).repeat(10, 1).repeat(10, 2)
+    layers = rgb, labels, labels * (rgb[..., 0] > 250), colours, np.roll(objects, 5, (0, 1))
+    whole = draw_layers(*layers)
+    monkeypatch.setattr("segprop.core.arrays.threads.STRIP", 3 * rgb[0].size)
+    assert np.array_equal(draw_layers(*layers), whole)
+
+
+def test_each_suffix_of_shapes_has_a_reader():
+    assert set(SUFFIXES) == set(FORMATS)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from segprop.core.limits import can_find_all
 from segprop.io.atomic import write_files
@@ -101,7 +101,7 @@ def _stroke_length(places: tuple[np.ndarray, ...], shape: tuple[int, ...]) -> fl
     step = -(-max(shape) // SIDE)
     marked = np.zeros(np.floor_divide(shape, step) + 1, bool)
     marked[tuple(along // step for along in places)] = True
-    boxes = ndimage.find_objects(ndimage.label(marked, np.ones((3,) * marked.ndim))[0])
+    boxes = scipy.ndimage.find_objects(scipy.ndimage.label(marked, np.ones((3,) * marked.ndim))[0])
     return (
         float(np.median([max(span.stop - span.start for span in box) for box in boxes])) * step / max(shape)
     )

@@ -5,6 +5,7 @@ A function imports its own format, since a short run is mostly imports.
 
 import io
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -59,7 +60,13 @@ class Outputs:
         return OUTPUTS[kind].encode(self, suffix)
 
     def files(self, paths: Mapping[str, Path]) -> dict[Path, bytes]:
-        return {path: self.encode(kind, format_suffix(path)) for kind, path in paths.items()}
+        jobs = {kind: partial(self.encode, kind, format_suffix(path)) for kind, path in paths.items()}
+        with ThreadPoolExecutor(1) as pool:
+            # The others take turns, since they share work and some need much memory.
+            beside = {kind: pool.submit(jobs.pop(kind)) for kind in jobs.keys() & {"mask"}}
+            encoded = {kind: job() for kind, job in jobs.items()}
+        encoded |= {kind: future.result() for kind, future in beside.items()}
+        return {path: encoded[kind] for kind, path in paths.items()}
 
     @property
     def image(self) -> Image:

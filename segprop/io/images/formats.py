@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -16,7 +17,7 @@ from segprop.core.arguments import ImageLike, as_path, as_pixels, file_of, is_pa
 from segprop.core.errors import InputError, MissingExtraError, blaming, needing_extra
 from segprop.core.limits import MAX_PIXELS
 from segprop.io.images import pillow
-from segprop.io.images.raster import Raster, Selection, from_array
+from segprop.io.images.raster import Raster, Selection, from_array, with_axes
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ RARE_SUFFIXES = (
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp")
 KNOWN_AXES = ("YX", "YXC", "CYX", "ZYX", "ZYXC", "ZCYX", "CZYX")
 LOOKED_AT = 20  # files of a folder, to tell whether it holds DICOM
+_prefetched: dict[Path, Future[Raster]] = {}
 
 
 def suffix_of(path: Path) -> str:
@@ -125,8 +127,30 @@ def open_raster(source: ImageLike, name: str, selection: Selection | str | None 
 
 
 def read_raster(path: Path, selection: Selection | None = None) -> Raster:
+    selection = selection or Selection()
     with decoding(path):
-        return _format_of(path).load().read(path, selection or Selection())
+        if prefetched := _prefetched.pop(path, None):
+            return with_axes(prefetched.result(), selection.axes)
+        return _format_of(path).load().read(path, selection)
+
+
+@contextmanager
+def prefetching(paths: Iterable[Path]) -> Iterator[None]:
+    """Decode the photos among these in the background. `read_raster` takes each one, or its error, once."""
+    pool = ThreadPoolExecutor(1)
+    # A thread cannot catch warnings for itself alone, as `decoding` would have it.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        for path in paths:
+            with suppress(OSError):
+                if suffix_of(path) in PHOTO_SUFFIXES and path.is_file() and _format_of(path) is PILLOW:
+                    _prefetched[path] = pool.submit(pillow.read, path, Selection())
+        pool.shutdown(wait=False)  # its thread ends with the work, and leaves its heap to later ones
+        try:
+            yield
+        finally:
+            _prefetched.clear()
+            pool.shutdown(cancel_futures=True)
 
 
 def _format_of(path: Path) -> Format:

@@ -3,6 +3,7 @@
 import gc
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -21,10 +22,12 @@ class Command(click.Command):
         arguments: Sequence[click.Argument],
         groups: Mapping[str, Sequence[click.Option]],
         examples: Sequence[str],
+        pictures: Sequence[str] = (),
     ) -> None:
+        """The files of the flags in `pictures` are decoded during that import."""
         flags = [flag for group in groups.values() for flag in group]
         super().__init__(name, callback=self._run, params=[*arguments, *flags], help=summary)
-        self._groups, self._examples = groups, examples
+        self._groups, self._examples, self._pictures = groups, examples, pictures
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, flags in self._groups.items():
@@ -36,17 +39,19 @@ class Command(click.Command):
             formatter.write("".join(f"  segprop {example}\n" for example in self._examples))
 
     def _run(self, **flags: Any) -> int | None:
-        return _import_command(self.name).run(**flags)
+        paths = [flags[name] for name in self._pictures if flags[name]]
+        with _import("segprop.io.images.formats").prefetching(paths) if paths else nullcontext():
+            return _import(f"segprop.apps.cli.{self.name}").run(**flags)
 
 
 @cache
-def _import_command(name: str) -> ModuleType:
+def _import(name: str) -> ModuleType:
     # OpenBLAS starts a thread for each core, and they spin while they wait for our small products.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Modules are never garbage, and searching them for it would add a tenth to a short run.
     gc.disable()
     try:
-        return import_module(f"segprop.apps.cli.{name}")
+        return import_module(name)
     finally:
         gc.freeze()
         gc.enable()

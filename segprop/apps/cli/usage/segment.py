@@ -75,4 +75,5 @@ command = Command(
         "segment photo.jpg --box 75,15,482,392 --cutout cup.png",
         "segment photo.jpg --mask photo_mask.png --click 290,150,2",
     ],
+    pictures=["image", "scribble_file"],
 )
