@@ -88,19 +88,27 @@ def _is_grey(pixels: np.ndarray) -> bool:
 
 def _light(rgb: np.ndarray) -> np.ndarray:
     """Undo sRGB's curve."""
-    return np.where(rgb > 0.04045, (abs(rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
+    curved = rgb.clip(0.04045, np.inf)
+    straight = (rgb - curved) / 12.92  # near black, and else 0
+    curved += 0.055
+    curved /= 1.055
+    return np.add(_raise(curved, 2.4), straight, out=straight)
 
 
 def _lab(light: np.ndarray) -> np.ndarray:
     """CIELAB with 16 added to L. scikit-image's takes longer to import than a photo takes to segment."""
     xyz = _apply(_RGB_TO_WHITE, light)
-    roots = xyz.clip(0.008856, np.inf)
-    np.log(roots, out=roots)  # without AVX-512, np.cbrt takes six times as long
-    roots *= 1 / 3
-    np.exp(roots, out=roots)
+    roots = _raise(xyz.clip(0.008856, np.inf), 1 / 3)
     xyz *= 7.787  # the tangent that takes over near black
     xyz += 16 / 116
     return _apply(_TO_LAB, np.minimum(roots, xyz, out=roots))
+
+
+def _raise(values: np.ndarray, power: float) -> np.ndarray:
+    """In place. Without AVX-512, `np.power` takes twice as long, and `np.cbrt` six times."""
+    np.log(values, out=values)
+    values *= power
+    return np.exp(values, out=values)
 
 
 def _apply(matrix: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -110,9 +110,9 @@ def _surroundings(values: np.ndarray, ends: np.ndarray, ease: np.ndarray) -> tup
     own, count = np.arange(len(values)), len(values)
     totals = np.bincount(ends.ravel(), np.tile(ease, 2), count)
     kept = LAZINESS * totals + np.finfo(np.float32).tiny
-    rows, columns = np.hstack([ends, ends[::-1], [own, own]])
+    rows, columns = np.hstack([ends[::-1], [own, own], ends])  # so that each row is in order
     walk = sparse.coo_array(
-        (np.concatenate([ease, ease, kept]) / (totals + kept)[rows], (rows, columns))
+        (np.concatenate([ease, kept, ease]) / (totals + kept)[rows], (rows, columns))
     ).tocsr()
     blurred = [values]
     for _ in range(FAR_STEPS):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segprop.core.arrays.lattice import enlarge
+from segprop.core.arrays.matrices import FEW_COLUMNS
 from segprop.core.arrays.threads import in_strips
 
 WORKING_PIXELS = 520_000
@@ -60,9 +61,14 @@ class Grid:
             np.empty((*self.shape, image.shape[-1]), np.result_type(image, np.float32)),
             self.factors[0],
         )
+        last = (*[1] * (len(self.factors) - 1), self.factors[-1])
+        # NumPy is slow along short rows, so a few channels are taken one by one.
+        channels: list = [*range(image.shape[-1])] if image.shape[-1] <= FEW_COLUMNS else [np.s_[:]]
 
         def fill(strip: slice) -> None:
-            means[strip] = _block_means(image[strip.start * rows : strip.stop * rows], self.factors)
+            lines = _block_means(image[strip.start * rows : strip.stop * rows], self.factors[:-1])
+            for chosen in channels:
+                means[strip, ..., chosen] = _block_means(lines[..., chosen], last)
 
         in_strips(fill, means)
         return means

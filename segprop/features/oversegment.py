@@ -69,11 +69,12 @@ def _merge(basins: Superpixels, colours: np.ndarray, target: int) -> tuple[np.nd
 
 
 def _merging_costs(means: np.ndarray, sizes: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    one, other = ends
-    gaps = np.sqrt(sum(np.square(channel.take(one) - channel.take(other)) for channel in means))
-    smallness = (1 / sizes).take(one) + (1 / sizes).take(other)
+    # A row per group, so that one look-up fetches all that is known of it.
+    one, other = np.vstack([1 / sizes, means]).T.astype(np.float32, order="C").take(ends, 0)
+    gaps = np.sqrt(sum(np.square(steps) for steps in (one - other).T[1:]))
+    largeness = np.exp(-SIZE_EXPONENT * np.log(one[:, 0] + other[:, 0]))
     tie_breaks = 1 + 1e-6 * fraction(np.arange(len(gaps)) * GOLDEN)  # or ties would merge in long chains
-    return (gaps + UNSEEN_GAP) * smallness**-SIZE_EXPONENT * tie_breaks
+    return (gaps + UNSEEN_GAP) * largeness * tie_breaks
 
 
 def _leaders(costs: np.ndarray, ends: np.ndarray, count: int, joins: int) -> np.ndarray:

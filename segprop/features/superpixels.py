@@ -10,7 +10,7 @@ from scipy import sparse
 
 from segprop.core.arrays.groups import fewer_repeats, number_keys
 from segprop.core.arrays.lattice import unravel
-from segprop.core.arrays.matrices import by_rows
+from segprop.core.arrays.matrices import FEW_COLUMNS, by_rows
 from segprop.core.arrays.resample import cells_around
 
 
@@ -29,7 +29,11 @@ class Borders:
 
     def mean(self, picture: np.ndarray) -> np.ndarray:
         first, second = picture.take(self.pixels, mode="wrap")
-        return np.bincount(self.border, first + second) / (2 * np.bincount(self.border))
+        return np.bincount(self.border, first + second) / self._pixel_counts
+
+    @cached_property
+    def _pixel_counts(self) -> np.ndarray:
+        return 2 * np.bincount(self.border)
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,8 @@ class Superpixels:
     def pool(self, values: np.ndarray) -> np.ndarray:
         """The means of channels, last, that cover the picture at any resolution. They are interpolated
         to pixels first, so outlines stay the photo's own."""
+        if values.shape[:-1] == self.index.shape and values.shape[-1] <= FEW_COLUMNS:
+            return self.means(np.moveaxis(values, -1, 0)).astype(np.result_type(values, np.float32))
         cells, shares = values.shape[:-1], (1 / self.sizes).astype(np.float32).take(self.index)
         means = by_rows(shares, self.index.reshape(-1, 1), len(self.sizes)).T.tocsr()
         # Axis by axis, and each product is smaller than the last.

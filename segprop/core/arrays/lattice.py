@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from segprop.core.arrays.threads import look_up
+
 
 def enlarge(blocks: np.ndarray, factors: tuple[int, ...], shape: tuple[int, ...]) -> np.ndarray:
-    for axis in reversed(range(len(factors))):
+    if max(factors) == 1:
+        return np.ascontiguousarray(blocks)
+    for axis in reversed(range(1, len(factors))):
         if factors[axis] > 1:
             blocks = blocks.repeat(factors[axis], axis)[(np.s_[:],) * axis + (np.s_[: shape[axis]],)]
-    return np.ascontiguousarray(blocks)
+    return look_up(blocks, (np.arange(min(shape[0], len(blocks) * factors[0])) // factors[0]))
 
 
 def neighbours(axis: int) -> tuple[tuple[slice, ...], tuple[slice, ...]]:

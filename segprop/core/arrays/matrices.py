@@ -61,13 +61,6 @@ def row_sums(block: np.ndarray) -> np.ndarray:
     return reduce(np.add, block.T) if 0 < block.shape[1] <= FEW_COLUMNS else np.einsum("ij->i", block)
 
 
-def times(matrix: sparse.csr_array, block: np.ndarray) -> np.ndarray:
-    """`matrix @ block`. SciPy takes three times as long over two columns as over one."""
-    if not 1 < block.shape[1] <= FEW_COLUMNS:
-        return matrix @ block
-    return np.stack([matrix @ column for column in block.T], axis=1)
-
-
 def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Between all pairs of rows, in single precision."""
     middle = second.mean(axis=0)

@@ -26,12 +26,13 @@ def box(picture: np.ndarray, radius: int) -> np.ndarray:
 
 def squared_slope(picture: np.ndarray, axis: int, scale: float) -> np.ndarray:
     """By central differences, per `scale` pixels. Past its edge the picture is mirrored."""
-    slope, flat = np.zeros(picture.shape, picture.dtype), picture.ravel()
-    if picture.shape[axis] > 1:
-        step = math.prod(picture.shape[axis + 1 :])
-        np.subtract(flat[2 * step :], flat[: -2 * step], out=slope.ravel()[step:-step])
-        slopes, lines = slope.swapaxes(0, axis), picture.swapaxes(0, axis)
-        slopes[0], slopes[-1] = lines[1] - lines[0], lines[-1] - lines[-2]
+    if picture.shape[axis] == 1:
+        return np.zeros(picture.shape, picture.dtype)
+    slope, flat = np.empty(picture.shape, picture.dtype), picture.ravel()
+    step = math.prod(picture.shape[axis + 1 :])
+    np.subtract(flat[2 * step :], flat[: -2 * step], out=slope.ravel()[step:-step])
+    slopes, lines = slope.swapaxes(0, axis), picture.swapaxes(0, axis)
+    slopes[0], slopes[-1] = lines[1] - lines[0], lines[-1] - lines[-2]
     slope *= np.float32(scale / 2)
     return np.square(slope, out=slope)
 

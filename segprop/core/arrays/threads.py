@@ -37,6 +37,6 @@ def in_strips(work: Callable[[slice], object], like: np.ndarray) -> None:
 
 def look_up(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """`table[rows]`, for a whole picture."""
-    found = np.empty((*rows.shape, *table.shape[1:]), table.dtype)
-    in_strips(lambda strip: table.take(rows[strip], 0, found[strip], "clip"), rows)
+    found, table = np.empty((*rows.shape, *table.shape[1:]), table.dtype), np.ascontiguousarray(table)
+    in_strips(lambda strip: table.take(rows[strip], 0, found[strip], "clip"), found)
     return found

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from segprop.core.arrays.matrices import diagonal, times
+from segprop.core.arrays.matrices import diagonal
 from segprop.propagation.graph import Graph
 from segprop.propagation.methods.base import Method
 from segprop.propagation.solver.dominant import solve_dominant
@@ -50,7 +50,7 @@ class Propagator:
     def _solve(self, seeds: np.ndarray, solve: Callable[[np.ndarray, np.ndarray], Solution]) -> Solution:
         scores, start = np.zeros(seeds.shape), seeds.take(self._free, 0)
         scores[self._held] = seeds.take(self._held, 0)
-        found = solve(self._source * start - times(self._rows, scores), start)
+        found = solve(self._source * start - self._rows @ scores, start)
         scores[self._free] = found.scores
         return Solution(scores, found.converged, found.iterations)
 

@@ -6,7 +6,7 @@ There a sweep costs one sparse product and cuts the error severalfold, with noth
 import numpy as np
 from scipy import sparse
 
-from segprop.core.arrays.matrices import row_range, scale_rows, times
+from segprop.core.arrays.matrices import row_range, scale_rows
 from segprop.propagation.solver.linear import Solution
 
 TOLERANCE = 5e-3  # of the highest score
@@ -32,7 +32,7 @@ def relax(
     stride, step = _best_stride(steps, free), np.inf
     for sweep in range(1, MAX_SWEEPS + 1):
         for own, matrix in halves:
-            change = times(matrix, scores)
+            change = matrix @ scores
             change += sources[own]
             change -= scores[own]
             change *= stride

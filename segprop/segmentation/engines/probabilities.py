@@ -49,6 +49,8 @@ class ProbabilityTable:
 
         Past the `most` likely classes, only those that win one of the rows are kept.
         """
+        if self.shares.shape[1] == 2:
+            return np.arange(2), (mix @ self.shares.toarray()).reshape(-1, 2)
         used = np.zeros(len(self.winners), bool)
         used[mix.col] = True
         shares = self.shares[used := np.flatnonzero(used)]

@@ -52,7 +52,7 @@ def refine(
 ) -> ProbabilityMap:
     rows = enlarge(coarse.rows, level.factors, level.shape)
     rows = rows.astype(np.int32, copy=level.shape == coarse.rows.shape)
-    rows[tuple(markers.where)] = markers.columns
+    rows.put(ravel(markers.where, rows.shape), markers.columns)
     whole = tuple(slice(0, side) for side in coarse.rows.shape)
     labels = coarse.table.winners.take(coarse.rows)
     doubt = _doubt(coarse, labels, level, markers, exact)
@@ -75,8 +75,8 @@ def _doubt(
     In an exact solve everything is within sight.
     """
     sources = changes(labels)
-    cells = markers.in_blocks(level.factors).where
-    sources[tuple(cells[:, labels[tuple(cells)] != markers.columns])] = True
+    cells = ravel(markers.in_blocks(level.factors).where, labels.shape)
+    sources.put(cells[labels.take(cells) != markers.columns], True)
     in_sight = exact or dilate(sources, _sight(level))
     if level.sure <= 1:
         in_sight &= (coarse.table.best_shares() < level.sure).take(coarse.rows)
