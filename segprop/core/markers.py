@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from segprop.core.arrays.lattice import unravel
+from segprop.core.arrays.groups import number_components
+from segprop.core.arrays.lattice import ravel, unravel
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,13 @@ class Markers:
 
     def in_blocks(self, factors: tuple[int, ...]) -> "Markers":
         """The same markers on a coarser grid. None is lost, however thin the stroke."""
-        return replace(self, where=self.where // np.array(factors)[:, None])
+        return self if max(factors) == 1 else replace(self, where=self.where // np.array(factors)[:, None])
 
     def count_by(self, index: np.ndarray) -> np.ndarray:
         """Marked pixels by group and class, where `index` gives every pixel's group."""
-        ends = index[tuple(self.where)], self.columns
-        return sparse.coo_array(
-            (np.ones(len(self.columns)), ends), (index.max() + 1, self.class_count)
-        ).toarray()
+        cells = index.take(ravel(self.where, index.shape)).astype(np.intp) * self.class_count + self.columns
+        counts = np.bincount(cells, minlength=(int(index.max()) + 1) * self.class_count)
+        return counts.reshape(-1, self.class_count).astype(float)
 
 
 def number_strokes(markers: Markers) -> np.ndarray:
@@ -57,6 +55,4 @@ def number_strokes(markers: Markers) -> np.ndarray:
         found = np.searchsorted(flat, flat + step).clip(max=len(flat) - 1)
         touching = np.flatnonzero(flat[found] == flat + step)
         pairs.append([touching, found[touching]])
-    ends = np.hstack(pairs)
-    links = sparse.coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(flat),) * 2)
-    return connected_components(links, directed=False)[1][ranks]
+    return number_components(np.hstack(pairs), len(flat))[ranks]
