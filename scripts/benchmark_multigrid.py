@@ -81,11 +81,11 @@ def whole_call(side):
 def compare(side):
     (photo, strokes), shape = sample(side), (side, side)
     evidence = Evidence.of(Annotations.from_ids(strokes))
-    building, engine = timed(lambda: PixelEngine(Features.of(photo, Grid.whole(shape, (1, 1)))))
+    building, graph = timed(lambda: PixelEngine(Features.of(photo, Grid.whole(shape, (1, 1)))).graph)
 
     def solve(strategy):
         seeds, held = initial_state(evidence, shape)
-        found = Propagator(engine.graph, METHOD, held, strategy)(seeds)
+        found = Propagator(graph, METHOD, held, strategy)(seeds)
         assert found.converged
         return found
 

@@ -1,7 +1,7 @@
 """Work on arrays side by side. NumPy, SciPy and the codecs release the interpreter's lock."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -22,11 +22,12 @@ def in_threads(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterato
         yield from pool.map(work, items)
 
 
-def together(first: Callable[[], Item], second: Callable[[], Answer]) -> tuple[Item, Answer]:
-    """Two jobs that do not depend on each other. Only the second is given a thread: let it be the shorter."""
-    with ThreadPoolExecutor(1) as pool:
-        pending = pool.submit(second)
-        return first(), pending.result()
+def begin(work: Callable[..., Answer], *arguments: object) -> Future[Answer]:
+    """In a thread of its own, while the caller goes on."""
+    pool = ThreadPoolExecutor(1)
+    pending = pool.submit(work, *arguments)
+    pool.shutdown(wait=False)
+    return pending
 
 
 def in_strips(work: Callable[[slice], object], like: np.ndarray) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from segprop.core.arrays.lattice import neighbours as adjacent
-from segprop.core.arrays.threads import together
+from segprop.core.arrays.threads import begin
 from segprop.propagation.graph import Graph
 
 NEIGHBOURS = 6
@@ -62,11 +62,9 @@ def pixel_knn_graph(
     lattice = [_spread(side, stride) for side, stride in zip(shape, strides, strict=True)]
     representatives = nodes[np.ix_(*lattice)].ravel()
 
-    (around, beside), anywhere = together(
-        lambda: (_nearest_around(channels, nodes, lattice), list(_adjacent(nodes, edges, scale))),
-        lambda: _nearest_anywhere(points, representatives, neighbours),
-    )
-    seekers, found, distances = anywhere
+    anywhere = begin(_nearest_anywhere, points, representatives, neighbours)
+    around, beside = _nearest_around(channels, nodes, lattice), list(_adjacent(nodes, edges, scale))
+    seekers, found, distances = anywhere.result()
     unit = min(float(distances.sum()) / max(len(distances), 1) + 1, UNLIKE)
     far = _without_hubs(seekers, found, FAR_WEIGHT * _likeness(distances / unit))
     seekers, found, distances = around

@@ -6,14 +6,13 @@ iterations, but its coarse levels fill up with the kNN edges and take several ti
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from segprop.core.arrays.matrices import diagonal, scale_columns
-from segprop.core.arrays.threads import together
+from segprop.core.arrays.threads import begin
 from segprop.propagation.solver.aggregates import find_aggregates
 from segprop.propagation.solver.direct import factorise
 
@@ -45,9 +44,8 @@ class Multigrid:
         own, sums = matrix.diagonal(), matrix @ np.ones(matrix.shape[0])
         shape, balanced = _smoothest_error(matrix, own, sums), _is_balanced(matrix, own, sums)
         while matrix.shape[0] > COARSEST:
-            aggregates, smoother = together(
-                partial(find_aggregates, matrix, shape), partial(_jacobi, matrix, own)
-            )
+            pending = begin(_jacobi, matrix, own)
+            aggregates, smoother = find_aggregates(matrix, shape), pending.result()
             if not aggregates.nnz:  # no edge is left
                 self._solve_coarsest = diagonal(smoother).dot
                 return
@@ -79,7 +77,8 @@ def _coarsen(
     """`steps` has a column per aggregate, with the shape of the error in it."""
     members = steps.T.tocsr()
     images = members @ matrix
-    coarser, restrict = together(lambda: images @ steps, lambda: members - scale_columns(images, smoother))
+    product = begin(images.dot, steps)
+    restrict, coarser = members - scale_columns(images, smoother), product.result()
     prolong = restrict if balanced else members - scale_columns(members @ matrix.T.tocsr(), smoother)
     return Level(smoother[:, None], prolong.T, restrict, coarser, matrix.nnz > THINNING * coarser.nnz)
 

@@ -5,10 +5,12 @@ import numpy as np
 from segprop.core.arguments import Progress
 from segprop.core.arrays.odds import softmax
 from segprop.core.arrays.resample import resample, resample_nearest
+from segprop.core.arrays.threads import begin
 from segprop.core.evidence import Evidence
 from segprop.core.limits import check_pixel_graph
 from segprop.features.pixel_cues import measure_pixel_cues
 from segprop.features.transform import Features
+from segprop.propagation.graph import Graph
 from segprop.propagation.graph.pixel_knn import NEIGHBOURS, POSITION, pixel_knn_graph
 from segprop.propagation.methods.base import Method
 from segprop.propagation.methods.run import Propagator
@@ -20,20 +22,17 @@ STRATEGY = Strategy(tolerance=0.005, may_be_thin=False)
 
 
 class PixelEngine:
-    """Builds the graph once, for any number of solves."""
+    """Builds the graph once, for any number of solves, while the caller gathers its evidence."""
 
     def __init__(
         self, features: Features, neighbours: int | None = None, position: float | None = None
     ) -> None:
-        self._shape, scale = features.grid.shape, features.grid.scale
-        cues = measure_pixel_cues(features.colours, scale, features.learnt)
-        self.graph = pixel_knn_graph(
-            cues.looks,
-            cues.edges,
-            scale,
-            NEIGHBOURS if neighbours is None else neighbours,
-            POSITION if position is None else position,
-        )
+        self._shape = features.grid.shape
+        self._graph = begin(_build_graph, features, neighbours, position)
+
+    @property
+    def graph(self) -> Graph:
+        return self._graph.result()
 
     def solve(
         self, evidence: Evidence, method: Method, exact: bool = True, progress: Progress | None = None
@@ -48,6 +47,17 @@ class PixelEngine:
 
     def preview(self, evidence: Evidence, method: Method) -> ProbabilityMap:
         return self.solve(evidence, method)
+
+
+def _build_graph(features: Features, neighbours: int | None, position: float | None) -> Graph:
+    cues = measure_pixel_cues(features.colours, features.grid.scale, features.learnt)
+    return pixel_knn_graph(
+        cues.looks,
+        cues.edges,
+        features.grid.scale,
+        NEIGHBOURS if neighbours is None else neighbours,
+        POSITION if position is None else position,
+    )
 
 
 def initial_state(evidence: Evidence, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
