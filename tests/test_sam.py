@@ -61,7 +61,8 @@ def test_the_answers_are_those_of_transformers_own_model(segmenter):
 
     sam = segmenter._prepared.sam(Options(features="sam"))._sam
     ours = sam.ask(Question((Point(0.3, 0.4, INSIDE),)))
-    theirs = Sam2Model.from_pretrained(SOURCE, local_files_only=True).requires_grad_(False)(
+    model = Sam2Model.from_pretrained(SOURCE, revision=hub.REVISIONS[SOURCE], local_files_only=True)
+    theirs = model.requires_grad_(False)(
         image_embeddings=[each.cpu() for each in sam._embedding],
         input_points=torch.tensor([[[[0.3, 0.4]]]]) * SIDE - 0.5,
     )

@@ -1,6 +1,7 @@
 """A picture is read as viewers show it, however it was saved."""
 
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
 from PIL import Image, ImageOps
@@ -148,6 +149,7 @@ def test_an_empty_channel_counts_for_nothing(channels):
 
 
 def test_heic_is_turned_once(tmp_path):
+    pillow_heif.register_heif_opener()
     exif = Image.Exif()
     exif[274] = 6
     Image.fromarray(np.rot90(PHOTO)).save(tmp_path / "a.heic", exif=exif.tobytes(), quality=90)
