@@ -44,9 +44,9 @@ THIN_NODES, THIN_LABELS = 30_000, 30
 THIN_HEADER = "Graph", "Method", "Iterations", "s", "`spsolve`, s", "Speed-up", "Same label"
 
 
-class Diagonal:
+class ImpatientDiagonal(linear.Diagonal):
     def __init__(self, matrix):
-        self._inverse = 1 / matrix.diagonal()[:, None]
+        super().__init__(matrix)
         self._deadline = time.perf_counter() + PATIENCE
         self._calls = 0
 
@@ -54,7 +54,7 @@ class Diagonal:
         if time.perf_counter() > self._deadline:
             raise TimeoutError(self._calls)
         self._calls += 1
-        return self._inverse * residual
+        return super().solve(residual)
 
 
 def sample(side):
@@ -74,7 +74,7 @@ def whole_call(side):
         return found
 
     with patch.object(linear.Solver, "solve", counted):
-        seconds = fastest(lambda: segprop.segment(photo, strokes, graph="pixels"))
+        seconds = fastest(lambda: segprop.segment(photo, strokes, graph="pixels", plain=True))
     return counts[-1], seconds
 
 
@@ -93,7 +93,7 @@ def compare(side):
     ours = f"{side**2 / 1e6:.1f}", building, multigrid.iterations, quick
     try:
         with patch.object(linear, "MAX_ITERATIONS", 100_000):
-            slow, diagonal = timed(lambda: solve(replace(STRATEGY, preconditioner=Diagonal)))
+            slow, diagonal = timed(lambda: solve(replace(STRATEGY, preconditioner=ImpatientDiagonal)))
     except TimeoutError as stopped:
         return *ours, f"> {stopped}", f"> {PATIENCE}", f"> {PATIENCE / quick:.1f}×", ""
     same = np.mean(multigrid.scores.argmax(axis=1) == diagonal.scores.argmax(axis=1))

@@ -89,7 +89,9 @@ def calls():
         more = correct(marks, segmenter.segment(marks).labels, truth, np.random.default_rng(0))
         for name, work, arguments in (
             ("fresh", segprop.segment, (image, more)),
+            ("plain", partial(segprop.segment, plain=True), (image, more)),
             ("pixels", partial(segprop.segment, graph="pixels"), (image, more)),
+            ("plain pixels", partial(segprop.segment, graph="pixels", plain=True), (image, more)),
             ("again", segmenter.segment, (more,)),
             ("preview", segmenter.preview, (more,)),
             ("watershed", watershed, (image, more)),
@@ -104,7 +106,9 @@ def calls():
     preview, again = (f"{share:.2%} of pixels agree" for share in np.mean(agreement, axis=0))
     yield row("`segment`, two classes", t["fresh"], "watershed", t["watershed"])
     yield row("The same", t["fresh"], f"`random_walker`, {mode}", t[mode])
+    yield row("`plain=True`", t["plain"], "watershed", t["watershed"])
     yield row('`graph="pixels"`', t["pixels"], f"`random_walker`, {mode}", t[mode])
+    yield row('`graph="pixels", plain=True`', t["plain pixels"], f"`random_walker`, {mode}", t[mode])
     yield row("`preview`, one more stroke", t["preview"], "watershed", t["watershed"], preview)
     yield row("`Segmenter.segment`, one more stroke", t["again"], "fresh `segment`", t["fresh"], again)
 
@@ -143,7 +147,7 @@ def classes():
 def pixel_graph():
     (few, small), (many, large) = map(benchmark_multigrid.whole_call, (320, 1280))
     note = f"{many} iterations against {few}"
-    yield growth('`graph="pixels"`, 1.6 MP', large, "sixteen times 0.1 MP", 16 * small, note)
+    yield growth('`graph="pixels", plain=True`, 1.6 MP', large, "sixteen times 0.1 MP", 16 * small, note)
 
 
 def tables():

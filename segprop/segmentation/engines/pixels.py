@@ -14,11 +14,13 @@ from segprop.propagation.graph import Graph
 from segprop.propagation.graph.pixel_knn import NEIGHBOURS, POSITION, pixel_knn_graph
 from segprop.propagation.methods.base import Method
 from segprop.propagation.methods.run import Propagator
-from segprop.propagation.solver.linear import Strategy
+from segprop.propagation.solver.linear import Diagonal, Strategy
 from segprop.segmentation.engines.probabilities import ProbabilityMap
 
-SCORE_PULL = 2e-4  # beside an edge of 0.2, so that scores are smoothed over some 30 pixels
+SCORE_PULL = 0.02  # beside an edge of 0.2, so that scores are smoothed over some 3 pixels
 STRATEGY = Strategy(tolerance=0.005, may_be_thin=False)
+# The diagonal understates an error by up to a degree over the pull, which is about 40 times.
+WITH_SCORES = Strategy(Diagonal, tolerance=2e-4, may_be_thin=False)
 
 
 class PixelEngine:
@@ -39,8 +41,9 @@ class PixelEngine:
     ) -> ProbabilityMap:
         """It is always exact, and one step."""
         check_pixel_graph(self._shape, len(evidence.classes))
-        (seeds, held), pull = initial_state(evidence, self._shape), SCORE_PULL * (evidence.scores is not None)
-        found = Propagator(self.graph, method, held & method.clamp, STRATEGY, pull)(seeds)
+        seeds, held = initial_state(evidence, self._shape)
+        strategy, pull = (STRATEGY, 0) if evidence.scores is None else (WITH_SCORES, SCORE_PULL)
+        found = Propagator(self.graph, method, held & method.clamp, strategy, pull)(seeds)
         nodes = np.arange(self.graph.size).reshape(self._shape)
         solved = ProbabilityMap.from_nodes(found.scores, nodes, found.converged, evidence.markers)
         return solved.restricted(evidence)
