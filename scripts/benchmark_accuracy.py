@@ -7,6 +7,7 @@ import argparse
 from dataclasses import replace
 from unittest.mock import patch
 
+import embeddings
 import numpy as np
 import peer_scores
 from common import headline, load_case, markdown, photos_of, tuning_photos
@@ -21,6 +22,7 @@ OURS = {
     "dinov2": {"features": "dinov2"},
     "dinov2-plain": {"features": "dinov2", "plain": True},
     "pixels": {"graph": "pixels"},
+    "pixels-plain": {"graph": "pixels", "plain": True},
 }
 PEERS = ("watershed", "random_walker", "grabcut", "sam")
 NO_TEXTURE = {"texture": 0, "near_texture": 0}
@@ -99,4 +101,5 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=[*OURS, *PEERS], default=[*OURS, *PEERS])
     parser.add_argument("--ablation", action="store_true", help="print the ablation instead")
     options = parser.parse_args()
-    ablate() if options.ablation else compare(options.only)
+    with embeddings.kept_on_disk():
+        ablate() if options.ablation else compare(options.only)

@@ -1,6 +1,6 @@
 """The networks' embeddings, kept on disk. SAM alone and segprop are given the same ones.
 
-They are made in bfloat16, which is over twice as quick on a CPU that has it, and kept in float16.
+They are kept in float16.
 """
 
 import hashlib
@@ -39,7 +39,6 @@ def _kept(network, image, work):
     path = CACHE / network / hashlib.sha256(np.ascontiguousarray(image)).hexdigest()
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        with torch.autocast("cpu", torch.bfloat16):
-            torch.save([each.half().cpu() for each in work(image)], path.with_suffix(".part"))
+        torch.save([each.half().cpu() for each in work(image)], path.with_suffix(".part"))
         path.with_suffix(".part").rename(path)
     return [each.float() for each in torch.load(path)]

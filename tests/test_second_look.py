@@ -1,4 +1,4 @@
-"""The second look at a mask from strokes: fitted networks for photos, and votes for stacks."""
+"""The second look at a mask from strokes: a fitted network for photos, and votes for stacks."""
 
 import numpy as np
 import pytest
@@ -9,20 +9,22 @@ from scipy import ndimage
 import segprop
 
 
-def test_it_gains_on_photos_that_it_was_not_fitted_on(data):
+@pytest.mark.parametrize(("graph", "every"), [("regions", 4), ("pixels", 12)])
+def test_it_gains_on_photos_that_it_was_not_fitted_on(data, graph, every):
     gains = []
-    for photo in photos_of("objects")[1::4]:
+    for photo in photos_of("objects")[1::every]:
         pixels, marks, truth = load_case(photo)
-        segmenter = segprop.Segmenter(pixels)
+        segmenter = segprop.Segmenter(pixels, graph=graph)
         plain, again = (segmenter.segment(marks, plain=each).labels for each in (True, False))
         gains.append(headline(photo, again, marks, truth) - headline(photo, plain, marks, truth))
     assert np.mean(gains) > 0.02
 
 
+@pytest.mark.parametrize("graph", ["regions", "pixels"])
 @pytest.mark.parametrize("noise", [0, 6, 30])
-def test_it_leaves_plain_shapes_whole(noise):
+def test_it_leaves_plain_shapes_whole(noise, graph):
     photo, strokes, truth = shapes(60, 80, noise)
-    assert np.mean(segprop.segment(photo, strokes).labels == truth) > 0.98
+    assert np.mean(segprop.segment(photo, strokes, graph=graph).labels == truth) > 0.98
 
 
 def solids():
@@ -47,8 +49,8 @@ def test_a_short_stroke_holds_a_whole_solid(name, step):
     assert iou(result.labels, 2 - solid[::step]) > (0.8 if step == 1 else 0.7)
 
 
-@pytest.mark.parametrize("choice", [{"graph": "pixels"}, {"features": np.eye(4)[shapes(30, 40)[2]]}])
-def test_the_pixel_graph_and_a_users_features_get_the_plain_solve(choice):
-    photo, strokes, _ = shapes(30, 40, noise=30)
-    plain, usual = (segprop.segment(photo, strokes, plain=each, **choice) for each in (True, False))
+def test_a_users_own_features_get_the_plain_solve():
+    photo, strokes, truth = shapes(30, 40, noise=30)
+    segmenter = segprop.Segmenter(photo, features=np.eye(4)[truth])
+    plain, usual = (segmenter.segment(strokes, plain=each) for each in (True, False))
     assert np.array_equal(plain.probabilities, usual.probabilities)

@@ -1,5 +1,7 @@
 """A short run is mostly imports, so it loads only what its job needs."""
 
+import subprocess
+import sys
 from threading import current_thread
 
 import numpy as np
@@ -15,6 +17,20 @@ from segprop.io.images import pillow
 from segprop.io.images.formats import prefetching, read_raster
 from segprop.io.shapes.formats import FORMATS
 from segprop.io.shapes.shapes import SUFFIXES
+
+HEAVY = {
+    *("scipy.ndimage", "scipy.spatial", "scipy.special", "skimage", "pyamg", "tifffile", "pillow_heif"),
+    *("segprop.learning", "segprop.io.shapes.areas", "segprop.analysis.objects", "segprop.analysis.scores"),
+}
+LIST_MODULES = """import atexit, sys
+from segprop.apps.cli.main import main
+atexit.register(lambda: print(*sys.modules))
+main()"""
+
+
+def modules_of(folder, *arguments):
+    command = [sys.executable, "-c", LIST_MODULES, *arguments]
+    return set(subprocess.check_output(command, cwd=folder, text=True).splitlines()[-1].split())
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (40, 50), (7, 8, 9)])
@@ -76,3 +92,24 @@ def test_an_overlay_has_no_seams_between_its_strips(monkeypatch):
 
 def test_each_suffix_of_shapes_has_a_reader():
     assert set(SUFFIXES) == set(FORMATS)
+
+
+@pytest.mark.parametrize("kind", ["ids", "many ids", "painted", "layer"])
+def test_strokes_on_a_photo_load_nothing_heavy(kind, tmp_path, coffee):
+    photo, marks = coffee
+    colours = np.array([(0, 0, 0, 0), (255, 0, 0, 255), (0, 0, 255, 255)], np.uint8)[marks.clip(0, 2)]
+    strokes = {
+        "ids": marks.clip(0, 2),
+        "many ids": (marks > 0) * (1 + np.arange(marks.shape[1]) // 60).astype(np.uint8) * 9,
+        "painted": np.where(marks[..., None], colours[..., :3], photo),
+        "layer": colours,
+    }
+    Image.fromarray(photo).save(tmp_path / "photo.png")
+    Image.fromarray(strokes[kind]).save(tmp_path / "strokes.png")
+    loaded = modules_of(tmp_path, "segment", "photo.png", "--scribbles", "strokes.png")
+    assert (tmp_path / "photo_overlay.png").is_file()
+    assert not loaded & HEAVY
+
+
+def test_help_loads_no_numerical_library(tmp_path):
+    assert not modules_of(tmp_path, "segment", "--help") & {"numpy", "PIL", "scipy"}

@@ -105,8 +105,8 @@ class Options:
 
     @property
     def looks_twice(self) -> bool:
-        """The pixel graph is the papers' plain form, and nothing was fitted on a user's own features."""
-        return not self.plain and self.graph == "regions" and isinstance(self.features, str)
+        """Nothing was fitted on a user's own features."""
+        return not self.plain and isinstance(self.features, str)
 
     @property
     def known(self) -> KnownClasses | None:

@@ -1,8 +1,11 @@
-"""One image, and all the work on it that no mark changes. Each part is made when it is first asked for."""
+"""One image, and all the work on it that no mark changes. Each part is made when it is first asked for.
+
+One that strokes alone do not need is imported only then, since a short run is mostly imports.
+"""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from segprop.core.cache import Cache
 from segprop.core.image import Image
@@ -10,19 +13,16 @@ from segprop.core.limits import check_pixel_graph
 from segprop.features.grid import Grid
 from segprop.features.picture import Picture
 from segprop.segmentation.engines import Engine
-from segprop.segmentation.engines.band import BandEngine
-from segprop.segmentation.engines.pixels import PixelEngine
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
-from segprop.segmentation.models.kind import Kind
-from segprop.segmentation.models.view import View
 from segprop.segmentation.options import Options
 from segprop.segmentation.sources.boxes import BoxSource, cut_by_colour
-from segprop.segmentation.sources.correction.mistake import MistakeFinder
-from segprop.segmentation.sources.correction.network import fitted_network
 from segprop.segmentation.sources.foreground.solve import Foreground
-from segprop.segmentation.sources.sam.solve import SamSource
-from segprop.segmentation.sources.second_look.evidence import SecondLook
-from segprop.segmentation.sources.turned import with_turned
+from segprop.segmentation.sources.second_look import SecondLook
+
+if TYPE_CHECKING:
+    from segprop.segmentation.models.view import View
+    from segprop.segmentation.sources.correction.mistake import MistakeFinder
+    from segprop.segmentation.sources.sam.solve import SamSource
 
 Part = TypeVar("Part")
 MOST_PARTS = 24  # enough to go back and forth between a few choices
@@ -38,6 +38,8 @@ class PreparedImage:
         if options.model or find == "all":
             return self.view(options).engine
         if self.picture(options).wants_sam and not rough:
+            from segprop.segmentation.engines.band import BandEngine
+
             return self._part("band", options, lambda picture: BandEngine.on_grid(picture.features))
         return self.graph(options)
 
@@ -51,6 +53,8 @@ class PreparedImage:
             if options.graph == "pixels":
                 check_pixel_graph(picture.shape)
             if options.model:
+                from segprop.segmentation.models.kind import Kind
+
                 options.model.kind.check(Kind.of(self.image))
             picture.learnt  # noqa: B018 - so that bad features are refused now
             return picture
@@ -63,14 +67,18 @@ class PreparedImage:
         def make(picture: Picture) -> Engine:
             if options.graph == "regions":
                 return SuperpixelEngine(picture.features, options.neighbours, options.position)
+            from segprop.segmentation.engines.pixels import PixelEngine
+
             whole = Grid.whole(picture.shape, picture.spacing)
             features = picture.features if picture.grid.is_full else picture.features_on(whole)
             return PixelEngine(features, options.neighbours, options.position)
 
         return self._part("graph", options, make)
 
-    def view(self, options: Options) -> View:
+    def view(self, options: Options) -> "View":
         """The picture as a learner sees it."""
+        from segprop.segmentation.models.view import View
+
         learner = options.model.learner if options.model else None
         return self._part("view", options, lambda own: View(own, learner, options.allow_foreign))
 
@@ -83,14 +91,20 @@ class PreparedImage:
 
     def second_look(self, options: Options) -> SecondLook:
         def make(picture: Picture) -> SecondLook:
-            return SecondLook(self.foreground(options).engine.model, picture.features)
+            return SecondLook(self.foreground(options).guesser, picture.features)
 
         return self._part("second look", options, make)
 
-    def sam(self, options: Options) -> SamSource | None:
-        return self._part("sam", options, lambda picture: SamSource(picture) if picture.wants_sam else None)
+    def sam(self, options: Options) -> "SamSource | None":
+        if not self.picture(options).wants_sam:
+            return None
+        from segprop.segmentation.sources.sam.solve import SamSource
+
+        return self._part("sam", options, SamSource)
 
     def boxes(self, options: Options) -> BoxSource:
+        from segprop.segmentation.sources.turned import with_turned
+
         def make(picture: Picture) -> BoxSource:
             sam = None if options.model else self.sam(options)
             return BoxSource(
@@ -99,8 +113,10 @@ class PreparedImage:
 
         return self._part("boxes", options, make)
 
-    def mistakes(self, options: Options) -> MistakeFinder:
-        return self._part("mistakes", options, lambda own: MistakeFinder(own.features, fitted_network()))
+    def mistakes(self, options: Options) -> "MistakeFinder":
+        from segprop.segmentation.sources.correction.mistake import MistakeFinder
+
+        return self._part("mistakes", options, lambda own: MistakeFinder(own.features))
 
     def _part(self, name: str, options: Options, make: Callable[[Picture], Part]) -> Part:
         return self._parts.get((name, options.preparation), lambda: make(self.picture(options)))

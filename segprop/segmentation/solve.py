@@ -86,10 +86,10 @@ def _propagate(
     rough = rough and not annotations.boxes and len(markers.columns) == len(annotations.markers.columns)
     marked = Evidence(annotations.classes, markers).among(annotations.classes[columns])
     evidence = _gather(prepared, annotations, marked, options, find)
+    if evidence.scores is None and options.looks_twice and not rough:
+        evidence = prepared.second_look(options)(evidence, options.method)
     if find == "marked" and not (rough or options.model) and (sam := prepared.sam(options)):
         evidence = sam.evidence(annotations, evidence, prepared.graph(options), options.method)
-    elif evidence.scores is None and options.looks_twice and not rough:
-        evidence = prepared.second_look(options)(evidence, options.method)
     engine = prepared.engine(options, find, rough)
     if rough:
         return engine.preview(evidence, options.method).among(columns, count), find

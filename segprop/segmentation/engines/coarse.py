@@ -1,8 +1,8 @@
 """The propagation among superpixels, which decides all but the exact course of the outlines."""
 
 import numpy as np
-from scipy.special import softmax
 
+from segprop.core.arrays.odds import softmax
 from segprop.core.evidence import Evidence
 from segprop.core.markers import Markers
 from segprop.features.cues import Cues

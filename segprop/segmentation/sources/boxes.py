@@ -6,7 +6,8 @@ from functools import partial
 from itertools import compress
 
 import numpy as np
-from scipy import ndimage, sparse
+import scipy
+from scipy import sparse
 
 from segprop.core.annotations import Annotations, Box
 from segprop.core.arguments import Progress
@@ -147,7 +148,7 @@ def _behind(annotations: Annotations) -> int | None:
 
 def _patches_of_box(gained: np.ndarray, anchors: np.ndarray, inner: Span) -> np.ndarray:
     """Those that touch an anchor, and do not run on beyond the box, as a neighbour in its corner does."""
-    patches, count = ndimage.label(gained)
+    patches, count = scipy.ndimage.label(gained)
     beyond, wanted = np.ones_like(gained), np.zeros(count + 1, bool)
     beyond[inner] = False
     wanted[patches[dilate(anchors, [1] * anchors.ndim) & gained]] = True
@@ -170,7 +171,7 @@ def _is_honoured(cut: Cut, visible: np.ndarray, mask: ProbabilityMap, annotation
         present & visible
     ).any():
         return True
-    pieces = ndimage.find_objects(ndimage.label(present)[0])
+    pieces = scipy.ndimage.find_objects(scipy.ndimage.label(present)[0])
     return any((np.divide(shape_of(piece), present.shape) >= SPANNED).all() for piece in pieces)
 
 

@@ -1,7 +1,7 @@
 """An earlier mask is the answer so far. Only where it has none is there anything to solve."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from segprop.core.annotations import Annotations
 from segprop.core.evidence import Evidence
@@ -24,7 +24,7 @@ def as_dots(numbers: np.ndarray) -> np.ndarray:
     """A mask as strokes: a grid of dots, clear of the outlines where its class leaves room."""
     grid = (np.s_[:: max(1, max(numbers.shape) // SAMPLES_ALONG)],) * numbers.ndim
     coarse, dots = numbers[grid], np.zeros_like(numbers)
-    inner = ndimage.minimum_filter(coarse, 3) == ndimage.maximum_filter(coarse, 3)
+    inner = scipy.ndimage.minimum_filter(coarse, 3) == scipy.ndimage.maximum_filter(coarse, 3)
     dots[grid] = coarse * (inner | ~np.isin(coarse, coarse[inner]))
     return dots
 

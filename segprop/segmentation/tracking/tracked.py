@@ -13,7 +13,6 @@ from segprop.segmentation.engines.probabilities import ProbabilityMap
 from segprop.segmentation.result import Result
 from segprop.segmentation.sources.correction.apply import apply_corrections
 from segprop.segmentation.sources.correction.mistake import MistakeFinder
-from segprop.segmentation.sources.correction.network import fitted_network
 from segprop.segmentation.tracking.frame import Frame
 from segprop.segmentation.tracking.memory import Memory
 from segprop.segmentation.tracking.step import solve_frame
@@ -46,7 +45,7 @@ class Tracked:
         else:
             solved = frame.refine(self._shares, method)
         if marks is not None:  # what is finer than a superpixel must be mended again
-            apply_corrections(solved, marks, partial(MistakeFinder, frame.features, fitted_network()), method)
+            apply_corrections(solved, marks, partial(MistakeFinder, frame.features), method)
         return Result(self._image, self._annotations, solved)
 
     def checkpoint(self) -> bytes:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,13 +12,13 @@ from segprop.core.arrays.tiles import Span, shape_of
 from segprop.core.markers import Markers, number_strokes
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import ProbabilityMap
-from segprop.segmentation.sources.correction.cuts import find_cut
-from segprop.segmentation.sources.correction.mark import Correction
-from segprop.segmentation.sources.correction.mistake import MistakeFinder
+
+if TYPE_CHECKING:
+    from segprop.segmentation.sources.correction.mistake import MistakeFinder
 
 
 def apply_corrections(
-    answer: ProbabilityMap, annotations: Annotations, finder: Callable[[], MistakeFinder], method: Method
+    answer: ProbabilityMap, annotations: Annotations, finder: Callable[[], "MistakeFinder"], method: Method
 ) -> None:
     """Changes `answer` in place. What is mended becomes certain, and so do the marks.
 
@@ -68,9 +69,13 @@ def _mistake(
     annotations: Annotations,
     mark: Markers,
     held: Markers,
-    finder: MistakeFinder,
+    finder: "MistakeFinder",
     method: Method,
 ) -> tuple[Span, np.ndarray]:
+    # Slow to import, and most first answers need no correction.
+    from segprop.segmentation.sources.correction.cuts import find_cut
+    from segprop.segmentation.sources.correction.mark import Correction
+
     column, spacing = int(mark.columns[0]), np.array(finder.features.grid.spacing)
     correction = Correction(answer, spacing / spacing.min(), mark.where, column, held)
     for owner in (column, correction.wrong_column):

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
-from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
 from segprop.core.arrays.matrices import squared_distances
@@ -18,6 +17,7 @@ from segprop.features.cues import contrast, gaps
 from segprop.segmentation.engines.weights import COLOUR
 from segprop.segmentation.sources.correction.mark import Correction, distances, outline_of, thinned
 from segprop.segmentation.sources.correction.regions import Regions, Role
+from segprop.segmentation.sources.network.links import easiest_ways
 
 LOOK_WIDTH, LEARNT_WIDTH, COLOUR_STEP = 2, 0.5, 15  # differences that count as large
 NEARBY = 0.15  # of the view
@@ -72,7 +72,7 @@ class _Gatherer:
 
         self._against = regions.holding(correction.opposed)
         self._in_favour = regions.holding(held.where[:, held.columns == correction.column])
-        beside_mark = regions.matrix(np.ones(regions.ends.shape[1])) @ regions.marked > 0
+        beside_mark = regions.links.matrix(np.ones(regions.ends.shape[1])) @ regions.marked > 0
         self._at_mark = regions.marked | (beside_mark & regions.open)
         remote = (self._to_true > 3 * correction.depth + 5) | regions.at_frame | regions.at_limit
         self._rest = regions.open & (remote | self._against) & ~self._at_mark
@@ -105,7 +105,7 @@ class _Gatherer:
             *of_learnt,
             *np.array(_of_correction(self._correction))[:, None].repeat(regions.count, axis=1),
         ]
-        outlines = regions.matrix(cues.lengths).sum(axis=1)
+        outlines = regions.links.totals(cues.lengths)
         of_borders = [
             *cues.contrasts.values(),
             edges,
@@ -201,14 +201,8 @@ class _Gatherer:
 
     def _barriers(self, costs: np.ndarray, *groups: np.ndarray) -> np.ndarray:
         """How many edges lie on the easiest way from each group."""
-        graph, found = (
-            self._regions.matrix(costs.astype(float)),
-            np.full((len(groups), len(groups[0])), np.inf),
-        )
-        for row, group in enumerate(groups):
-            if group.any():
-                found[row] = dijkstra(graph, indices=np.flatnonzero(group), min_only=True)
-        return np.log(np.minimum(found, FARTHEST) + 0.1)
+        graph = self._regions.links.matrix(costs.astype(float))
+        return np.log([easiest_ways(graph, group, FARTHEST) + 0.1 for group in groups])
 
 
 def _of_correction(correction: Correction) -> list[float]:

@@ -9,11 +9,12 @@ from segprop.features.learnt import main_components
 from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.sources.correction.clues import gather_clues
+from segprop.segmentation.sources.correction.guess import guess_odds
 from segprop.segmentation.sources.correction.mark import Correction
-from segprop.segmentation.sources.correction.network import Network, guess_odds
 from segprop.segmentation.sources.correction.outline import Guess, trace_outline
 from segprop.segmentation.sources.correction.regions import Regions, Role
 from segprop.segmentation.sources.correction.view import View
+from segprop.segmentation.sources.network.layers import Network, fitted_network
 
 COMPONENTS = 16
 MOST_VIEWS = 4
@@ -26,8 +27,9 @@ UNJOINED = 0.3  # the probability of a likely region that does not join the mark
 
 
 class MistakeFinder:
-    def __init__(self, features: Features, network: Network) -> None:
-        self.features, self.network, self.learnt = features, network, features.learnt
+    def __init__(self, features: Features, network: Network | None = None) -> None:
+        self.features, self.learnt = features, features.learnt
+        self.network = network or fitted_network("correction")
         if self.learnt is not None:
             *cells, channels = self.learnt.shape
             self.learnt = main_components(self.learnt.reshape(-1, channels), COMPONENTS).reshape(*cells, -1)
@@ -55,7 +57,7 @@ class MistakeFinder:
         return View.around(correction.span, doubling, margin, correction.shape, correction.spacing)
 
     def odds(self, correction: Correction, regions: Regions) -> np.ndarray:
-        return guess_odds(self.network, gather_clues(correction, regions, self.learnt), regions)
+        return guess_odds(self.network, gather_clues(correction, regions, self.learnt), regions.links)
 
     def guess(self, correction: Correction, view: View) -> Guess:
         regions = Regions(self.features, correction, view)

@@ -4,7 +4,6 @@ from enum import IntEnum
 from functools import cached_property, reduce
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from segprop.core.arrays.tiles import Span
@@ -12,6 +11,7 @@ from segprop.features.cues import measure_cues
 from segprop.features.transform import Features
 from segprop.segmentation.sources.correction.mark import Correction
 from segprop.segmentation.sources.correction.view import View
+from segprop.segmentation.sources.network.links import Links
 
 DETAIL = 0.35  # of the usual number of superpixels
 SCALE = 0.8  # of the filters, in samples
@@ -33,6 +33,7 @@ class Regions:
         self.superpixels = self.cues.superpixels
         self.index, self.ends = self.superpixels.index, self.superpixels.borders.ends
         self.count = len(self.superpixels.sizes)
+        self.links = Links(self.ends, self.count)
         self.roles = np.empty(self.count, roles.dtype)
         self.roles[self.index] = roles
         self.marked, self.open = self.roles == Role.MARKED, self.roles <= Role.OTHER_CLASS
@@ -43,15 +44,6 @@ class Regions:
         for axis, (places, side) in enumerate(zip(view.places, correction.shape, strict=True)):
             for end, frame in ((0, 0), (-1, side - 1)):
                 (self.at_frame if places[end] == frame else self.at_limit)[self.index.take(end, axis)] = True
-
-        order = np.argsort(self.ends.ravel(), kind="stable")
-        starts = np.searchsorted(self.ends.ravel()[order], np.arange(self.count + 1))
-        self._structure = self.ends[::-1].ravel()[order].astype(np.int32), starts.astype(np.int32)
-        self._borders = order % max(self.ends.shape[1], 1)
-
-    def matrix(self, values: np.ndarray) -> sparse.csr_array:
-        """Symmetric, from a value per border."""
-        return sparse.csr_array((values.take(self._borders), *self._structure), (self.count,) * 2)
 
     def holding(self, where: np.ndarray) -> np.ndarray:
         """Which regions hold any of these pixels."""
@@ -67,7 +59,7 @@ class Regions:
 
     def joined_to_mark(self, chosen: np.ndarray) -> np.ndarray:
         """The marked regions, and those of the `chosen` that others join to them."""
-        links = self.matrix((chosen | self.marked)[self.ends].all(axis=0).astype(float)).copy()
+        links = self.links.matrix((chosen | self.marked)[self.ends].all(axis=0).astype(float)).copy()
         links.eliminate_zeros()
         pieces = connected_components(links, connection="strong")[1]
         return np.bincount(pieces, self.marked)[pieces] > 0

@@ -3,15 +3,15 @@
 import numpy as np
 
 from segprop.core.arrays.matrices import squared_distances
-from segprop.segmentation.engines.barriers import Barriers
 from segprop.segmentation.engines.coarse import SuperpixelModel
-from segprop.segmentation.sources.foreground.clues import SURE, Hints
-from segprop.segmentation.sources.foreground.guess import settled
+from segprop.segmentation.sources.foreground.hints import SURE, Hints, settled
+from segprop.segmentation.sources.network.clues import STEP_COST, edge_heights
+from segprop.segmentation.sources.network.links import Links, easiest_ways
 
 SEED = 0.1  # of a box: so much of it is taken to be the object
 MIDDLE = 0.3  # of the box: how far its middle reaches
 WIDTH, FLOOR = 12, 1e-3  # a visible difference of colour, and a likeness that is as good as none
-BARRIER_SAY, CLOSE = 3, 0.05
+BARRIER_SAY, CLOSE, FARTHEST = 3, 0.05, 20
 
 
 def guess_solid(model: SuperpixelModel, hints: Hints) -> np.ndarray:
@@ -27,8 +27,9 @@ def guess_solid(model: SuperpixelModel, hints: Hints) -> np.ndarray:
         ground &= (apart >= np.median(apart[ground]) / 4) | hints.negative
     if not (ground := ground & ~seeds).any():
         return settled(np.full(len(seeds), float(SURE)), hints)
-    barriers = Barriers(model)
-    odds = BARRIER_SAY * np.log((barriers(ground) + CLOSE) / (barriers(seeds) + CLOSE))
+    costs = Links(cues.superpixels.borders.ends, len(seeds)).matrix(STEP_COST + edge_heights(model))
+    to_ground, to_seeds = (easiest_ways(costs, each, FARTHEST) + CLOSE for each in (ground, seeds))
+    odds = BARRIER_SAY * np.log(to_ground / to_seeds)
     return settled(odds + np.log(_likeness(colours, seeds) / _likeness(colours, ground)), hints)
 
 

@@ -1,7 +1,6 @@
 """Boxes and lone classes as evidence for the solve among superpixels."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,11 +11,13 @@ from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import ProbabilityMap
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
-from segprop.segmentation.sources.foreground.clues import Hints, Surroundings
-from segprop.segmentation.sources.foreground.guess import guess_foreground, guess_in_box, rounds_for, settled
+from segprop.segmentation.sources.foreground.hints import Hints, settled
 from segprop.segmentation.sources.foreground.solids import guess_solid
+from segprop.segmentation.sources.network.clues import Prompt
+from segprop.segmentation.sources.network.guess import Guesser
 
 LEAST_FILL = 0.1  # of a box
+GENEROSITY = 0.0  # in a box, a missed part costs more overlap than an extra one
 TWO_CLASSES = np.array([1, 2])
 
 
@@ -26,10 +27,7 @@ class Foreground:
     def __init__(self, features: Features, engine: SuperpixelEngine | None = None) -> None:
         self.engine, self.grid = engine or SuperpixelEngine(features), features.grid
         self._superpixels = self.engine.model.cues.superpixels
-
-    @cached_property
-    def surroundings(self) -> Surroundings:
-        return Surroundings(self.engine.model)
+        self.guesser = Guesser(self.engine.model)
 
     def hints(
         self, markers: Markers, column: int, box: Span | None = None, others: np.ndarray | None = None
@@ -49,28 +47,31 @@ class Foreground:
 
     def without_background(self, strokes: Evidence, background: int) -> Evidence:
         """Each class but the one in that column is taken as a foreground."""
-        odds = np.zeros((len(self._superpixels.sizes), len(strokes.classes)), np.float32)
-        for column in set(range(len(strokes.classes))) - {background}:
-            odds[:, column] = self._guess(self.hints(strokes.markers, column), "clicks")
-        return replace(strokes, scores=odds[self._superpixels.index])
+        index, markers = self._superpixels.index, strokes.markers
+        if index.ndim == 2:
+            odds = self.guesser(Prompt(markers.in_blocks(self.grid.factors).count_by(index) > 0, background))
+        else:
+            odds = np.zeros((len(self._superpixels.sizes), len(strokes.classes)), np.float32)
+            for column in set(range(len(strokes.classes))) - {background}:
+                odds[:, column] = guess_solid(self.engine.model, self.hints(markers, column))
+        return replace(strokes, scores=odds.take(index, 0))
 
     def in_box(self, box: Span, others: np.ndarray | None, method: Method) -> ProbabilityMap:
         """The columns are the foreground and the ground."""
         markers = Markers.none(len(box), len(TWO_CLASSES))
         hints = self.hints(markers, 0, box, others)
-        odds = self._not_empty(self._guess(hints, "box"), hints)
+        odds = self._not_empty(self._guess_in_box(hints), hints)
         scores = np.c_[odds, np.zeros_like(odds)].astype(np.float32)[self._superpixels.index]
         allowed = np.ones(scores.shape, bool)
         allowed[..., 0] = False
         allowed[hints.box][..., 0] = True
         return self.engine.solve(Evidence(TWO_CLASSES, markers, scores, allowed), method)
 
-    def _guess(self, hints: Hints, prompt: str) -> np.ndarray:
+    def _guess_in_box(self, hints: Hints) -> np.ndarray:
         if len(hints.box) > 2:
             return guess_solid(self.engine.model, hints)
-        if prompt == "box":
-            return guess_in_box(self.surroundings, hints)
-        return guess_foreground(self.surroundings, hints, rounds_for(prompt))
+        inside, outside = self.guesser(Prompt(np.c_[hints.positive, hints.ground], 1, hints.box)).T
+        return settled(inside - outside + GENEROSITY, hints)
 
     def _not_empty(self, odds: np.ndarray, hints: Hints) -> np.ndarray:
         """A box says that something is there, however little it stands out."""

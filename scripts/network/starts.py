@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 from common import load_case, tuning_photos
+from embeddings import dinov2_features
 from PIL import Image
 from scipy import ndimage
 
 from segprop import Segmenter
 from segprop.core.arrays.tiles import widened
-from segprop.features.backbone import describe
 
 rng = np.random.default_rng(0)
 
@@ -53,7 +53,7 @@ def from_photos(name):
     """The answers to strokes, to a click and to a box. The few photos of `objects` come in four versions."""
     for number, photo in enumerate(tuning_photos(name)):
         case = load_case(photo)
-        learnt = describe(case[0], "dinov2") if name != "bsds-train" or number % 2 == 0 else None
+        learnt = dinov2_features(case[0], "dinov2") if name != "bsds-train" or number % 2 == 0 else None
         yield from _answers(*case, learnt, name == "objects")
         for version in range(3 * (name == "objects")):
             yield from _answers(*_varied(*case, version), learnt[:, ::-1], True)

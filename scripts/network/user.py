@@ -7,15 +7,15 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from correction.starts import deep_place, depth_in, rng
+from network.starts import deep_place, depth_in, rng
 from segprop.core.markers import Markers
 from segprop.features.picture import Picture
 from segprop.propagation.methods import EFTP
 from segprop.segmentation.engines.probabilities import ProbabilityMap
 from segprop.segmentation.sources.correction.clues import Clues, gather_clues
+from segprop.segmentation.sources.correction.guess import guess_odds
 from segprop.segmentation.sources.correction.mark import Correction
 from segprop.segmentation.sources.correction.mistake import MistakeFinder
-from segprop.segmentation.sources.correction.network import guess_odds
 from segprop.workflows.evaluation.drawing import correct
 
 CORRECTIONS = 4
@@ -41,7 +41,7 @@ class Recorder(MistakeFinder):
 
     def odds(self, correction, regions):
         self.seen.append((regions, clues := gather_clues(correction, regions, self.learnt)))
-        return guess_odds(self.network, clues, regions)
+        return guess_odds(self.network, clues, regions.links)
 
 
 def examples_from(start, network):

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from correction.starts import Start, depth_in, noise, random_rotation, rng
+from network.starts import Start, depth_in, noise, random_rotation, rng
 
 
 def made_up():

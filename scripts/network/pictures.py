@@ -1,0 +1,140 @@
+"""Pictures with a truth to learn first masks from: the tuning photos, variations, and plain shapes."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from common import load_case, photos_of, tuning_photos
+from embeddings import dinov2_features
+from scipy import ndimage
+
+from network.made_up import made_up
+from network.marks import COARSE
+from network.starts import box_of, noise, rng
+from segprop.core.arrays.resample import resample_window
+
+WITH_LEARNT = {"objects": 1, "scenes": 2, "bsds-train": 3}  # every so many photos also get DINOv2's features
+ONE_OBJECT = "objects", "pasted"
+
+
+class Case(NamedTuple):
+    source: str
+    image: np.ndarray
+    marks: np.ndarray
+    truth: np.ndarray
+    learnt: np.ndarray | None = None
+
+
+def tuning_cases(name):
+    """Some photos of `objects` are in `bsds-val` too, and are left out."""
+    reported = {photo.stem for photo in photos_of("bsds-val")}
+    for number, photo in enumerate(tuning_photos(name)):
+        if photo.stem not in reported:
+            image, marks, truth = load_case(photo)
+            learnt = None if number % WITH_LEARNT[name] else dinov2_features(image, "dinov2")
+            yield Case(name, image, marks, truth, learnt)
+
+
+def varied(case):
+    """Cropped, stretched, mirrored and recoloured, so that no superpixel is seen twice."""
+    shape = np.array(case.truth.shape)
+    starts, cuts = (rng.uniform(0, 1, (2, 2)) ** 2 * 0.2 * shape).astype(int)
+    window = tuple(map(slice, starts, shape - cuts))
+    size = (shape - cuts - starts) * rng.uniform(0.6, 1.05) * rng.uniform(0.88, 1.12, 2)
+    size = size.astype(int)[::-1].tolist()
+    image = cv2.resize(case.image[window], size, interpolation=cv2.INTER_AREA)
+    labels = [cv2.resize(each[window], size, interpolation=cv2.INTER_NEAREST_EXACT) for each in case[2:4]]
+    parts = [_recoloured(image), *labels]
+    if case.learnt is not None and rng.random() < 0.25:
+        parts.append(resample_window(case.learnt, window, case.truth.shape))
+    step, is_turned = rng.choice([1, -1]), rng.random() < 0.1
+    parts = (each[:, ::step].swapaxes(0, int(is_turned)) for each in parts)
+    return Case(case.source, *map(np.ascontiguousarray, parts))
+
+
+def _recoloured(image):
+    image = (np.linspace(0, 1, 256, dtype=np.float32) ** np.exp(rng.normal(0, 0.2)))[image]
+    if rng.random() < 0.3:
+        image = image[..., rng.permutation(3)]
+    grey = image.mean(axis=2, keepdims=True)
+    image = grey if rng.random() < 0.07 else grey + np.exp(rng.normal(0, 0.25)) * (image - grey)
+    if rng.random() < 0.07:
+        image = image + rng.normal(0, rng.uniform(0.02, 0.2), image.shape)
+    return (255 * image).clip(0, 255).astype(np.uint8)
+
+
+def pasted(case, other):
+    """The figure of one photo, in front of another photo."""
+    figure, size = next(figures_of(case), None), case.truth.shape[::-1]
+    if figure is None:
+        return case
+    alpha = cv2.GaussianBlur(figure.astype(np.float32), (0, 0), rng.uniform(0.7, 1.8))[..., None]
+    behind, light = cv2.resize(other.image, size).astype(np.float32), case.image.mean(axis=(0, 1))
+    behind += rng.uniform(0.3, 1) * (light - behind.mean(axis=(0, 1)))  # as if in the same light
+    image = (alpha * case.image + (1 - alpha) * behind).clip(0, 255).astype(np.uint8)
+    return Case("pasted", image, case.marks * (case.source == "objects"), (2 - figure).astype(np.uint8))
+
+
+def plain_case():
+    """Shapes of flat tones, from clean to very noisy or unevenly lit, or cells and wires."""
+    if rng.random() < 0.3 and (start := made_up()).truth.ndim == 2:
+        return Case("cells", np.atleast_3d(start.image), 0 * start.truth, start.truth)
+    shape = (rng.uniform(50, 280) * rng.uniform(0.75, 1.3, 2)).astype(int)
+    truth, side = np.ones(shape, np.uint8), shape.min()
+    if rng.random() < 0.3:
+        y, x = np.indices(shape) - rng.uniform(0.25, 0.75, (2, 1, 1)) * shape[:, None, None]
+        turn = rng.choice([0, np.pi / 2, rng.uniform(0, np.pi)])
+        truth[y * np.cos(turn) + x * np.sin(turn) > 0] = 2
+    for number in range(3, rng.integers(4, 7)):
+        _draw_shape(truth, number, side)
+    tones = rng.uniform(0, 255, (7, rng.choice([1, 3])))
+    while np.sort(abs(tones[:, None] - tones).max(axis=2), axis=1)[:, 1].min() < 12:
+        tones = rng.uniform(0, 255, tones.shape)
+    image = tones[truth]
+    if rng.random() < 0.07:  # a line drawing
+        image = np.where(ndimage.morphological_gradient(truth, 2)[..., None], *tones[:2])
+    if rng.random() < 0.35:
+        image *= 1 - rng.uniform(0.2, 0.8) * _shade(shape)[..., None]
+    image = ndimage.gaussian_filter(image, rng.choice([0, 0, 1]), axes=(0, 1))
+    image += (rng.random() < 0.25) * rng.uniform(2, 10) * noise(shape, side / 8)[..., None]
+    image += rng.normal(0, rng.choice([0, 0, 2, 8, 20, 35]), image.shape)
+    return Case("plain", image.clip(0, 255).astype(np.uint8), 0 * truth, truth)
+
+
+def _shade(shape):
+    """From 0 to 1: uneven light, as a slope or around a spot."""
+    lamp = 0.5 + rng.normal(0, rng.choice([0.2, 3]), 2)
+    away = np.square(np.indices(shape).T / shape - lamp).sum(axis=-1).T
+    return (away - away.min()) / np.ptp(away)
+
+
+def _draw_shape(canvas, number, side):
+    centre = rng.uniform(0.12, 0.88, 2) * canvas.shape[::-1]
+    radii = np.maximum(rng.uniform(0.05, 0.32) * rng.uniform(0.5, 1.4, 2) * side, 3)
+    kind, width = rng.integers(6), max(int(side * rng.uniform(0.02, 0.08)), 3)
+    corners = (centre + [[-1], [1]] * radii).astype(int).tolist()
+    if kind < 2:
+        cv2.rectangle(canvas, *corners, number, -1)
+    if kind in (1, 5):  # a limb, or a line alone
+        end = rng.uniform(0, canvas.shape[::-1])
+        cv2.line(canvas, centre.astype(int).tolist(), end.astype(int).tolist(), number, width)
+    if 2 <= kind < 5:
+        arc, turn = rng.choice([360, 360, 360, 270, 160]).item(), rng.uniform(0, 360)
+        axes = centre.astype(int).tolist(), radii.astype(int).tolist()
+        cv2.ellipse(canvas, *axes, turn, 0, arc, number, width if kind == 4 else -1)
+
+
+def figures_of(case):
+    """The regions that look like objects."""
+    truth = case.truth[::COARSE, ::COARSE]
+    is_object = case.source in ONE_OBJECT
+    for number in [1] if is_object else rng.permutation(np.unique(truth[truth > 0])):
+        region = truth == number
+        if case.source == "cells" and number == 1 and region.any():
+            pieces = ndimage.label(case.truth == 1)[0]
+            yield pieces == rng.choice(pieces[pieces > 0])
+        on_frame = np.r_[region[0], region[-1], region[:, 0], region[:, -1]].mean()
+        is_like = 0.01 < region.mean() < 0.6 and on_frame < 0.22 and case.source != "cells"
+        is_wanted = is_like or (is_object and region.mean() > 0.002)
+        if is_wanted and (case.source == "plain" or region[box_of(region)].mean() > 0.15):
+            yield case.truth == number

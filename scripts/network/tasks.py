@@ -1,0 +1,138 @@
+"""From a picture to examples: the clues of strokes, boxes and clicks on it, and the right answers."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from network.marks import COARSE, click_in, scattered_in, stroke_along, strokes_around, strokes_in
+from network.pictures import ONE_OBJECT, figures_of
+from network.starts import box_of, rng
+from segprop.core.arrays.resample import resample_window
+from segprop.core.arrays.tiles import relative, widened
+from segprop.core.evidence import Evidence
+from segprop.core.markers import Markers
+from segprop.features.picture import Picture
+from segprop.methods import EFTP
+from segprop.segmentation.engines.superpixels import SuperpixelEngine
+from segprop.segmentation.sources.boxes import window_around
+from segprop.segmentation.sources.network.clues import Clues, PictureClues, Prompt
+
+MOST_CLASSES = 12
+ADDED = 0.2  # how often strokes are added to those of a task
+SCATTERED = 0.15  # how often random pixels, as in the papers, stand in for strokes
+LOOSEST = 0.1  # of a box, on each side
+
+
+class Task(NamedTuple):
+    kind: str
+    clues: Clues
+    ends: np.ndarray
+    areas: np.ndarray
+    """By superpixel and class, the area that truly is of it."""
+    figure: bool
+    """Whether only the first class's overlap counts."""
+
+
+class Viewer:
+    """Makes the tasks of one picture."""
+
+    def __init__(self, image, learnt):
+        self.model = SuperpixelEngine(Picture(image, "colour" if learnt is None else learnt).features).model
+        self.superpixels, self.clues = self.model.cues.superpixels, PictureClues(self.model)
+
+    def marked(self, kind, points, regions, background=None, figure=False):
+        """From the marked pixels and the true region of each class."""
+        columns = np.arange(len(points)).repeat([len(each) for each in points])
+        markers = Markers(np.vstack(points).T, columns, len(points))
+        prompt = Prompt(markers.count_by(self.superpixels.index) > 0, background)
+        if len(points) < 2 or not np.delete(prompt.touched.any(axis=0), background or []).all():
+            return
+        if background is None:
+            first = self.model.propagate(Evidence(np.arange(len(points)), markers), EFTP()).shares
+            prompt = replace(prompt, first=first)
+            if rng.random() < ADDED and (more := self._with_more(points, regions, first)):
+                yield from self.marked("more", more, regions, figure=figure)
+        yield self.task(kind, prompt, regions, figure)
+
+    def _with_more(self, points, regions, first):
+        """As a user goes on: with a stroke in each of the largest mistakes."""
+        found, more = first.argmax(axis=1)[self.superpixels.index], list(points)
+        missed = [region & (found != column) for column, region in enumerate(regions)]
+        sizes = np.array([each[::COARSE, ::COARSE].sum() for each in missed])
+        for column in np.flatnonzero(sizes > max(sizes.max() / 2, 20)):
+            more[column] = np.vstack([more[column], strokes_in(missed[column], rng.integers(1, 4))])
+        return more if sizes.max() > 20 else None
+
+    def boxed(self, box, figure, known):
+        within = np.zeros(figure.shape, bool)
+        within[box] = True
+        outside = self.superpixels.sum(within) < 0.5 * self.superpixels.sizes
+        prompt = Prompt(np.c_[np.zeros_like(outside), outside], 1, box)
+        return self.task("box", prompt, [figure, ~figure & known & within], True)
+
+    def task(self, kind, prompt, regions, figure):
+        clues = self.clues(prompt)
+        small = {name: getattr(clues, name).astype(np.float16, "C") for name in Clues._fields[:3]}
+        clues = clues._replace(**small, likeness=replace(clues.likeness))  # without its large kernels
+        areas = np.transpose([self.superpixels.sum(each) for each in regions]).astype(np.float32)
+        return Task(kind, clues, self.clues.links.ends, areas, figure)
+
+
+def tasks_of(case):
+    viewer, truth, nothing = Viewer(case.image, case.learnt), case.truth, np.zeros((0, 2), int)
+    is_object, figures = case.source in ONE_OBJECT, list(figures_of(case))[:2]
+    if 1 < len(ids := np.unique(case.marks[case.marks > 0])) <= MOST_CLASSES:
+        points, regions = [np.argwhere(case.marks == each) for each in ids], [truth == each for each in ids]
+        yield from viewer.marked("objects" if is_object else case.source, points, regions, figure=is_object)
+    if not is_object:
+        yield from _of_scene(viewer, case)
+    for figure in figures * (2 if is_object else 1):
+        if not (ground := ~figure & (truth > 0))[::COARSE, ::COARSE].any() or case.source == "cells":
+            continue
+        inside = stroke_along(figure) if rng.random() < 0.8 else strokes_in(figure, rng.integers(1, 4))
+        regions = [figure, ground]
+        yield from viewer.marked("drawn", [inside, strokes_around(figure, ground)], regions, figure=True)
+        if rng.random() < 0.6:
+            points = [
+                click_in(figure) if rng.random() < 0.75 else inside,
+                nothing if rng.random() < 0.8 else click_in(ground),
+            ]
+            yield from viewer.marked("click", points, regions, 1, True)
+    if len(figures) == 2 and case.source != "cells" and rng.random() < 0.4:
+        regions = [*figures, (truth > 0) & ~figures[0] & ~figures[1]]
+        yield from viewer.marked("click", [*map(click_in, figures), nothing], regions, 2)
+    if case.source == "cells" and figures:
+        yield from viewer.marked("click", [click_in(figures[0]), nothing], [figures[0], truth != 1], 1, True)
+    for figure in figures[:1]:
+        yield from _of_box(case, figure)
+
+
+def _of_scene(viewer, case):
+    """Straight strokes in every region. Some regions of a photo share a class."""
+    ids = np.flatnonzero(np.bincount(case.truth.ravel())[1:] > 0.005 * case.truth.size) + 1
+    regions = [case.truth == each for each in ids[:MOST_CLASSES]]
+    regions = [each for each in regions if each[::COARSE, ::COARSE].any()]
+    strokes = [strokes_in(each, 1 + rng.poisson(3 * each.mean())) for each in regions]
+    if rng.random() < SCATTERED:
+        count = round(5 * 40 ** rng.random())
+        strokes = [scattered_in(each, count) for each in regions]
+    classes = np.arange(len(regions))
+    if len(regions) > 3 and case.source != "plain":
+        classes = rng.integers(rng.integers(2, 6), size=len(regions))
+    groups = [np.flatnonzero(classes == each) for each in np.unique(classes)]
+    if len(groups) > 1:
+        points = [np.vstack([strokes[each] for each in group]) for group in groups]
+        regions = [np.any([regions[each] for each in group], axis=0) for group in groups]
+        yield from viewer.marked("plain" if case.source in ("plain", "cells") else "regions", points, regions)
+
+
+def _of_box(case, figure):
+    tight = box_of(figure)
+    window = window_around(tight, figure.shape)
+    learnt = None if case.learnt is None else resample_window(case.learnt, window, figure.shape)
+    viewer, figure = Viewer(case.image[window], learnt), figure[window]
+    tight = relative(tight, window)
+    for slack in (0, LOOSEST)[: 1 + (rng.random() < 0.5)]:
+        margins = (rng.uniform(0, slack, 2) * figure[tight].shape).astype(int)
+        yield viewer.boxed(widened(tight, margins, figure.shape), figure, case.truth[window] > 0)
