@@ -21,7 +21,7 @@ SHARES = {  # of the examples, by where the picture is from and by how it is mar
     "plain": {"plain": 4, "drawn": 2, "more": 0.5, "click": 1.5, "box": 2},
     "cells": {"plain": 0.5, "more": 0.2, "click": 0.5, "box": 0.7},
 }
-WIDTH, INNER, LAYERS = 48, 72, 4
+WIDTH, INNER, LAYERS = 32, 48, 4
 STEPS, BATCH, RATE, DECAY = 11000, 4, 0.005, 0.1
 EARLY = 0.15  # the weight of the guess after each layer but the last
 SMALL = 0.02  # of the picture; a smaller class counts no more

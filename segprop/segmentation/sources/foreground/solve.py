@@ -17,7 +17,6 @@ from segprop.segmentation.sources.network.clues import Prompt
 from segprop.segmentation.sources.network.guess import Guesser
 
 LEAST_FILL = 0.1  # of a box
-GENEROSITY = 0.0  # in a box, a missed part costs more overlap than an extra one
 TWO_CLASSES = np.array([1, 2])
 
 
@@ -71,7 +70,7 @@ class Foreground:
         if len(hints.box) > 2:
             return guess_solid(self.engine.model, hints)
         inside, outside = self.guesser(Prompt(np.c_[hints.positive, hints.ground], 1, hints.box)).T
-        return settled(inside - outside + GENEROSITY, hints)
+        return settled(inside - outside, hints)
 
     def _not_empty(self, odds: np.ndarray, hints: Hints) -> np.ndarray:
         """A box says that something is there, however little it stands out."""
