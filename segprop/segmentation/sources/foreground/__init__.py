@@ -1,5 +1,5 @@
 """Telling one foreground from its ground, given only a box or a few clicks.
 
-There are no strokes to compare superpixels with, so a small fitted network makes the first guess from clues
-such as how walled off each is from the outside. The guess is evidence for the usual solve.
+There are no strokes to compare superpixels with, so the network makes the first guess with no answer to start
+from; in a stack, `solids` does. The guess is evidence for the usual solve.
 """
