@@ -83,7 +83,7 @@ def test_two_flat_tones_are_parted_at_their_edge(shape, name):
     strokes.flat[[0, -1]] = 1, 2
     image = np.array([[0, 0, 0], [90, 130, 90], [120, 120, 110]], np.uint8)[truth]
     assert np.mean(mask_of(image, strokes, name, plain=True) == truth) >= 0.999
-    assert np.mean(mask_of(image, strokes, name) == truth) >= (0.995 if name == "lnp" else 0.999)
+    assert np.mean(mask_of(image, strokes, name) == truth) >= (0.99 if name == "lnp" else 0.999)
 
 
 def test_a_flat_picture_is_split_between_its_strokes():

@@ -17,10 +17,10 @@ from segprop.propagation.methods.run import Propagator
 from segprop.propagation.solver.linear import Diagonal, Strategy
 from segprop.segmentation.engines.probabilities import ProbabilityMap
 
-SCORE_PULL = 0.05  # beside an edge of 0.2, so that scores are smoothed over some 2 pixels
+SCORE_PULL = 0.02  # beside an edge of 0.2, so that scores are smoothed over some 3 pixels
 STRATEGY = Strategy(tolerance=0.005, may_be_thin=False)
-# The diagonal understates an error by up to a degree over the pull, which is about 16 times.
-WITH_SCORES = Strategy(Diagonal, tolerance=0.002, may_be_thin=False)
+# The diagonal understates an error by up to a degree over the pull, which is about 40 times.
+WITH_SCORES = Strategy(Diagonal, tolerance=0.001, may_be_thin=False)
 
 
 class PixelEngine:
