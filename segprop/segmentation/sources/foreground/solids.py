@@ -5,7 +5,7 @@ import numpy as np
 from segprop.core.arrays.matrices import squared_distances
 from segprop.segmentation.engines.coarse import SuperpixelModel
 from segprop.segmentation.sources.foreground.hints import SURE, Hints, settled
-from segprop.segmentation.sources.network.clues import STEP_COST, edge_heights
+from segprop.segmentation.sources.network.clues import STEP_COST, edge_heights, places_in
 from segprop.segmentation.sources.network.links import Links, easiest_ways
 
 SEED = 0.1  # of a box: so much of it is taken to be the object
@@ -36,8 +36,7 @@ def guess_solid(model: SuperpixelModel, hints: Hints) -> np.ndarray:
 def _standing_out(model: SuperpixelModel, hints: Hints, ground: np.ndarray) -> np.ndarray:
     """The part of the box that is nearest its middle, and least like what lies around it."""
     superpixels, colours = model.cues.superpixels, model.cues.colours.astype(np.float32)
-    starts, stops = np.array([(span.start, span.stop) for span in hints.box]).T
-    offsets = (superpixels.centres() + 0.5 - starts) / (stops - starts) - 0.5
+    offsets = places_in(hints.box, superpixels.centres()) - 0.5
     areas = hints.inside * superpixels.sizes
     middle = np.exp(-np.square(offsets / MIDDLE).sum(axis=1))
     merit = middle * hints.inside * _likeness(colours, areas > 0, areas * middle) / _likeness(colours, ground)

@@ -1,4 +1,5 @@
-"""What speaks for a superpixel being of a class. No clue is a colour, only how colours compare.
+"""What speaks for a superpixel being of a class. Colours count by how they compare; only lightness also
+counts by itself.
 
 The scales here merely bring the clues near 1. A change to any of them calls for a new fit of the network.
 """
@@ -86,6 +87,8 @@ class PictureClues:
     def __init__(self, model: SuperpixelModel) -> None:
         cues = self._cues = model.cues
         sizes, ends = cues.superpixels.sizes, cues.superpixels.borders.ends
+        self._centres = cues.superpixels.centres()
+        self._whole = tuple(slice(0, side) for side in cues.superpixels.index.shape)
         self.links, self._areas = Links(ends, len(sizes)), (sizes / sizes.sum()).astype(np.float32)
         looks = model.looks if cues.learnt is None else np.hstack([model.looks, LEARNT_GAIN * cues.learnt])
         self._likeness = Likeness((looks / LOOK_WIDTH).astype(np.float32), cues.positions.astype(np.float32))
@@ -96,7 +99,7 @@ class PictureClues:
     def __call__(self, prompt: Prompt) -> Clues:
         touched, first = prompt.touched.T, prompt.first
         count, ends = len(touched), self.links.ends
-        in_box = self._in_box(prompt.box)
+        in_box = places_in(prompt.box or self._whole, self._centres)
         to_sides = np.hstack([in_box, 1 - in_box])
         depth, radius = to_sides.min(axis=1), np.hypot(*(in_box.T - 0.5))
         stand_ins = [
@@ -179,18 +182,6 @@ class PictureClues:
             clues.append(contrast(gaps(colours, ends), 1))
         return clues
 
-    def _in_box(self, box: Span | None) -> np.ndarray:
-        """Each centre, from 0 to 1 along the sides of the box or the picture."""
-        superpixels = self._cues.superpixels
-        starts, stops = (
-            np.array([(span.start, span.stop) for span in box]).T if box else (0, superpixels.index.shape)
-        )
-        return (self._centres - starts) / np.subtract(stops, starts)
-
-    @cached_property
-    def _centres(self) -> np.ndarray:
-        return self._cues.superpixels.centres() + 0.5
-
     def _of_seeds(self, touched: np.ndarray) -> list[np.ndarray]:
         """For one class. Each is the higher, the more it speaks for that class."""
         looks, positions = self._likeness.looks, self._likeness.positions
@@ -216,6 +207,12 @@ class PictureClues:
             np.full(len(positions), _log(np.trace(spread))),
             np.full(len(positions), np.log(len(seeds) / len(positions)) / SURE),
         ]
+
+
+def places_in(box: Span, centres: np.ndarray) -> np.ndarray:
+    """From 0 to 1 along each side."""
+    starts, stops = np.array([(span.start, span.stop) for span in box]).T
+    return (centres + 0.5 - starts) / (stops - starts)
 
 
 def edge_heights(model: SuperpixelModel) -> np.ndarray:
