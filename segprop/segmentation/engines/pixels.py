@@ -39,7 +39,7 @@ class PixelEngine:
     def solve(
         self, evidence: Evidence, method: Method, exact: bool = True, progress: Progress | None = None
     ) -> ProbabilityMap:
-        """It is always exact, and one step."""
+        """Every pixel is always solved for, in one step, so `exact` changes nothing."""
         check_pixel_graph(self._shape, len(evidence.classes))
         seeds, held = initial_state(evidence, self._shape)
         strategy, pull = (STRATEGY, 0) if evidence.scores is None else (WITH_SCORES, SCORE_PULL)
