@@ -11,7 +11,7 @@ import torch
 from network.corrections import fit_corrections
 from network.first import fit_first
 
-from segprop.segmentation.sources.network.layers import WEIGHTS, fitted_network
+from segprop.segmentation.network.layers import WEIGHTS, fitted_network
 
 TASKS = {"first": fit_first, "correction": fit_corrections}
 

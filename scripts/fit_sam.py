@@ -14,8 +14,8 @@ from segprop.core.annotations import Annotations
 from segprop.core.arrays.resample import resample, resample_nearest
 from segprop.core.evidence import Evidence
 from segprop.features.sam import CELLS, Sam
-from segprop.segmentation.sources.sam.solve import FLOOR
-from segprop.segmentation.sources.sam.votes import Merits, Say, candidates
+from segprop.segmentation.scorers.sam.solve import FLOOR
+from segprop.segmentation.scorers.sam.votes import Merits, Say, candidates
 
 EVERY = {"objects": 1, "bsds-train": 14, "scenes": 3}
 SAMPLE = np.s_[2::5, 2::5]

@@ -8,7 +8,7 @@ from scenes import dots, glow, iou, load, shapes, volume
 from scipy import ndimage
 
 import segprop
-from segprop.segmentation.sources.correction.view import SAMPLES, View
+from segprop.segmentation.network.corrections.view import SAMPLES, View
 
 Y, X = np.indices((160, 300))
 DISCS = [np.hypot(Y - 80, X - x) < 30 for x in (50, 150, 250)]

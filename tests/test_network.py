@@ -6,10 +6,10 @@ from scenes import shapes
 
 from segprop.features.picture import Picture
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
-from segprop.segmentation.sources.network.clues import Prompt
-from segprop.segmentation.sources.network.guess import Guesser
-from segprop.segmentation.sources.network.layers import WEIGHTS
-from segprop.segmentation.sources.network.links import FEW_NEIGHBOURS, Links, easiest_ways
+from segprop.segmentation.network.first.features import Prompt
+from segprop.segmentation.network.first.guess import Guesser
+from segprop.segmentation.network.layers import WEIGHTS
+from segprop.segmentation.network.links import FEW_NEIGHBOURS, Links, easiest_ways
 
 COUNT = 12
 

@@ -12,8 +12,8 @@ from segprop.core.evidence import Evidence
 from segprop.features import hub
 from segprop.features.sam import CELLS, INSIDE, OUTSIDE, SIDE, SOURCE, Answer, Point, Question, load_sam
 from segprop.segmentation.options import Options
-from segprop.segmentation.sources.sam.clicks import follow_clicks
-from segprop.segmentation.sources.sam.votes import votes_on_strokes
+from segprop.segmentation.scorers.sam.clicks import follow_clicks
+from segprop.segmentation.scorers.sam.votes import votes_on_strokes
 
 PHOTO, STROKES, TRUTH = shapes()
 LEFT, RIGHT, NOTHING = np.zeros((3, *CELLS), bool)
@@ -51,7 +51,7 @@ def test_an_object_is_cut_off_at_its_box(segmenter):
 
 
 def test_a_box_too_small_for_sam_is_cut_without_it(segmenter, monkeypatch):
-    monkeypatch.setattr("segprop.segmentation.sources.sam.solve.fill_box", None)
+    monkeypatch.setattr("segprop.segmentation.scorers.sam.solve.fill_box", None)
     assert (segmenter.segment(boxes=[(120, 60, 122, 61)]).labels == 1).sum() <= 2
 
 

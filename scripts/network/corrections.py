@@ -11,8 +11,8 @@ from network.descent import TorchLinks, descend, random_weights
 from network.made_up import made_up
 from network.starts import from_photos, rng, spoilt, with_holes, with_stranger
 from network.user import examples_from
-from segprop.segmentation.sources.correction.guess import SENT, guess_odds
-from segprop.segmentation.sources.network.layers import Network, fitted_network
+from segprop.segmentation.network.corrections.guess import SENT, guess_odds
+from segprop.segmentation.network.layers import Network, fitted_network
 
 SHARES = {"objects": 0.35, "scenes": 0.13, "bsds-train": 0.24, "made up": 0.28}
 ROUNDS = (

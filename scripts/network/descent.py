@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from segprop.segmentation.sources.network.layers import Network
-from segprop.segmentation.sources.network.links import Links
+from segprop.segmentation.network.layers import Network
+from segprop.segmentation.network.links import Links
 
 WARM_UP, MOMENTUM = 40, 0.9
 AVERAGED = 0.1  # of the steps: how far back the returned weights remember

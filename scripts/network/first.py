@@ -9,7 +9,7 @@ from network.descent import TorchLinks, descend, random_weights
 from network.pictures import pasted, plain_case, tuning_cases, varied
 from network.starts import rng
 from network.tasks import tasks_of
-from segprop.segmentation.sources.network.guess import HEARD, guesses
+from segprop.segmentation.network.first.guess import HEARD, guesses
 
 VIEWS = {"objects": 4, "scenes": 2, "bsds-train": 1}  # of each photo in a round
 PASTED, PLAIN, ROUNDS = 120, 110, 8

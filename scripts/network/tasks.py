@@ -14,9 +14,9 @@ from segprop.core.evidence import Evidence
 from segprop.core.markers import Markers
 from segprop.features.picture import Picture
 from segprop.methods import EFTP
+from segprop.segmentation.boxes.laying import window_around
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
-from segprop.segmentation.sources.boxes import window_around
-from segprop.segmentation.sources.network.clues import Clues, PictureClues, Prompt
+from segprop.segmentation.network.first.features import Clues, PictureClues, Prompt
 
 MOST_CLASSES = 12
 ADDED = 0.2  # how often strokes are added to those of a task

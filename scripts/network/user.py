@@ -12,10 +12,10 @@ from segprop.core.markers import Markers
 from segprop.features.picture import Picture
 from segprop.propagation.methods import EFTP
 from segprop.segmentation.engines.probabilities import ProbabilityMap
-from segprop.segmentation.sources.correction.clues import Clues, gather_clues
-from segprop.segmentation.sources.correction.guess import guess_odds
-from segprop.segmentation.sources.correction.mark import Correction
-from segprop.segmentation.sources.correction.mistake import MistakeFinder
+from segprop.segmentation.network.corrections.features import Clues, gather_clues
+from segprop.segmentation.network.corrections.guess import guess_odds
+from segprop.segmentation.network.corrections.mark import Correction
+from segprop.segmentation.network.corrections.mistake import MistakeFinder
 from segprop.workflows.evaluation.drawing import correct
 
 CORRECTIONS = 4

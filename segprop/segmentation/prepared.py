@@ -12,17 +12,17 @@ from segprop.core.image import Image
 from segprop.core.limits import check_pixel_graph
 from segprop.features.grid import Grid
 from segprop.features.picture import Picture
+from segprop.segmentation.boxes.laying import BoxSource, cut_by_colour
 from segprop.segmentation.engines import Engine
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
+from segprop.segmentation.network.first.scores import Foreground
+from segprop.segmentation.network.first.strokes import SecondLook
 from segprop.segmentation.options import Options
-from segprop.segmentation.sources.boxes import BoxSource, cut_by_colour
-from segprop.segmentation.sources.foreground.solve import Foreground
-from segprop.segmentation.sources.second_look import SecondLook
 
 if TYPE_CHECKING:
     from segprop.segmentation.models.view import View
-    from segprop.segmentation.sources.correction.mistake import MistakeFinder
-    from segprop.segmentation.sources.sam.solve import SamSource
+    from segprop.segmentation.network.corrections.mistake import MistakeFinder
+    from segprop.segmentation.scorers.sam.solve import SamSource
 
 Part = TypeVar("Part")
 MOST_PARTS = 24  # enough to go back and forth between a few choices
@@ -98,12 +98,12 @@ class PreparedImage:
     def sam(self, options: Options) -> "SamSource | None":
         if not self.picture(options).wants_sam:
             return None
-        from segprop.segmentation.sources.sam.solve import SamSource
+        from segprop.segmentation.scorers.sam.solve import SamSource
 
         return self._part("sam", options, SamSource)
 
     def boxes(self, options: Options) -> BoxSource:
-        from segprop.segmentation.sources.turned import with_turned
+        from segprop.segmentation.boxes.turned import with_turned
 
         def make(picture: Picture) -> BoxSource:
             sam = None if options.model else self.sam(options)
@@ -114,7 +114,7 @@ class PreparedImage:
         return self._part("boxes", options, make)
 
     def mistakes(self, options: Options) -> "MistakeFinder":
-        from segprop.segmentation.sources.correction.mistake import MistakeFinder
+        from segprop.segmentation.network.corrections.mistake import MistakeFinder
 
         return self._part("mistakes", options, lambda own: MistakeFinder(own.features))
 

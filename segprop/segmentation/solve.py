@@ -15,18 +15,18 @@ from segprop.core.evidence import Evidence
 from segprop.core.limits import check_exact
 from segprop.core.markers import Markers
 from segprop.core.objects import Objects
+from segprop.segmentation.boxes.laying import boxed_objects, lay_boxes, unboxed
+from segprop.segmentation.boxes.outlines import lay_outlines
+from segprop.segmentation.clicks import are_examples
+from segprop.segmentation.corrections.apply import apply_corrections
+from segprop.segmentation.corrections.objects import carry_objects
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap
+from segprop.segmentation.find import choose_find
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
-from segprop.segmentation.sources.boxes import boxed_objects, lay_boxes, unboxed
-from segprop.segmentation.sources.clicks import are_examples
-from segprop.segmentation.sources.correction.apply import apply_corrections
-from segprop.segmentation.sources.find import choose_find
-from segprop.segmentation.sources.learnt import from_examples, from_model
-from segprop.segmentation.sources.mask import from_mask
-from segprop.segmentation.sources.mask_objects import carry_objects
-from segprop.segmentation.sources.outlines import lay_outlines
+from segprop.segmentation.scorers.learner import from_examples, from_model
+from segprop.segmentation.scorers.mask import from_mask
 
 
 def solve(

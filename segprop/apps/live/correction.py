@@ -7,11 +7,11 @@ from scipy import ndimage
 
 from segprop.core.annotations import Annotations
 from segprop.io.extras import SavedMask
+from segprop.segmentation.find import choose_find
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
 from segprop.segmentation.solve import solve
-from segprop.segmentation.sources.find import choose_find
 
 SAMPLE = 10_000  # pixels, from which the largest class is told
 FEW = 0.1  # of the picture: the most that a few small things cover

@@ -9,10 +9,10 @@ import numpy as np
 from segprop.core.annotations import Annotations
 from segprop.core.image import Image
 from segprop.propagation.methods.base import Method
+from segprop.segmentation.corrections.apply import apply_corrections
 from segprop.segmentation.engines.probabilities import ProbabilityMap
+from segprop.segmentation.network.corrections.mistake import MistakeFinder
 from segprop.segmentation.result import Result
-from segprop.segmentation.sources.correction.apply import apply_corrections
-from segprop.segmentation.sources.correction.mistake import MistakeFinder
 from segprop.segmentation.tracking.frame import Frame
 from segprop.segmentation.tracking.memory import Memory
 from segprop.segmentation.tracking.step import solve_frame

@@ -11,10 +11,10 @@ from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import ProbabilityMap
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
-from segprop.segmentation.sources.foreground.hints import Hints, settled
-from segprop.segmentation.sources.foreground.solids import guess_solid
-from segprop.segmentation.sources.network.clues import Prompt
-from segprop.segmentation.sources.network.guess import Guesser
+from segprop.segmentation.network.first.features import Prompt
+from segprop.segmentation.network.first.guess import Guesser
+from segprop.segmentation.network.first.hints import Hints, settled
+from segprop.segmentation.network.first.solids import guess_solid
 
 LEAST_FILL = 0.1  # of a box
 TWO_CLASSES = np.array([1, 2])

@@ -8,13 +8,13 @@ from segprop.core.arrays.tiles import Span, shape_of
 from segprop.features.learnt import main_components
 from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
-from segprop.segmentation.sources.correction.clues import gather_clues
-from segprop.segmentation.sources.correction.guess import guess_odds
-from segprop.segmentation.sources.correction.mark import Correction
-from segprop.segmentation.sources.correction.outline import Guess, trace_outline
-from segprop.segmentation.sources.correction.regions import Regions, Role
-from segprop.segmentation.sources.correction.view import View
-from segprop.segmentation.sources.network.layers import Network, fitted_network
+from segprop.segmentation.network.corrections.features import gather_clues
+from segprop.segmentation.network.corrections.guess import guess_odds
+from segprop.segmentation.network.corrections.mark import Correction
+from segprop.segmentation.network.corrections.outline import Guess, trace_outline
+from segprop.segmentation.network.corrections.regions import Regions, Role
+from segprop.segmentation.network.corrections.view import View
+from segprop.segmentation.network.layers import Network, fitted_network
 
 COMPONENTS = 16
 MOST_VIEWS = 4

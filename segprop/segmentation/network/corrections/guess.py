@@ -5,9 +5,9 @@ Each region hears of the others in three ways: by its neighbours, by a propagati
 
 from typing import Any
 
-from segprop.segmentation.sources.correction.clues import Clues
-from segprop.segmentation.sources.network.layers import Network, sigmoid
-from segprop.segmentation.sources.network.links import Links
+from segprop.segmentation.network.corrections.features import Clues
+from segprop.segmentation.network.layers import Network, sigmoid
+from segprop.segmentation.network.links import Links
 
 SENT = 8  # values of each region that are propagated, and that go to its look-alikes
 STRONGEST_EDGE, LEAST_PULL = 3, 0.001

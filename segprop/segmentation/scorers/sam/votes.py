@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from segprop.core.markers import Markers
 from segprop.features.sam import Sam
-from segprop.segmentation.sources.sam.questions import about_strokes, cells_of
+from segprop.segmentation.scorers.sam.questions import about_strokes, cells_of
 
 
 class Merits(NamedTuple):

@@ -13,8 +13,8 @@ from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.levels import PixelLevels
 from segprop.segmentation.engines.probabilities import ProbabilityMap
-from segprop.segmentation.sources.correction.mark import Correction
-from segprop.segmentation.sources.correction.regions import Regions, Role
+from segprop.segmentation.network.corrections.mark import Correction
+from segprop.segmentation.network.corrections.regions import Regions, Role
 
 MARGIN, SIGHT, REACH = 5, 1.5, 1.0  # in samples
 

@@ -10,7 +10,7 @@ from segprop.core.arrays.matrices import squared_distances
 from segprop.core.arrays.tiles import Span
 from segprop.core.markers import Markers
 from segprop.segmentation.engines.probabilities import ProbabilityMap
-from segprop.segmentation.sources.correction.view import View
+from segprop.segmentation.network.corrections.view import View
 
 MOST_POINTS = 48  # of the mark
 MOST_OUTLINE_POINTS = 1500

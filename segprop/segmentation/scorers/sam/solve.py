@@ -15,13 +15,13 @@ from segprop.features.picture import Picture
 from segprop.features.sam import CELLS, INSIDE, OUTSIDE, Sam
 from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
+from segprop.segmentation.boxes.laying import cut_by_colour
 from segprop.segmentation.engines import Engine
 from segprop.segmentation.engines.band import BandEngine
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap
-from segprop.segmentation.sources.boxes import cut_by_colour
-from segprop.segmentation.sources.sam.clicks import fill_box, follow_clicks
-from segprop.segmentation.sources.sam.questions import corners, points_at
-from segprop.segmentation.sources.sam.votes import votes_on_strokes
+from segprop.segmentation.scorers.sam.clicks import fill_box, follow_clicks
+from segprop.segmentation.scorers.sam.questions import corners, points_at
+from segprop.segmentation.scorers.sam.votes import votes_on_strokes
 
 MOST_CLASSES = 64
 FLOOR = 0.02  # added to the graph's probabilities, so that SAM can overrule it where it is certain

@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import connected_components
 from segprop.core.arrays.tiles import Span
 from segprop.features.cues import measure_cues
 from segprop.features.transform import Features
-from segprop.segmentation.sources.correction.mark import Correction
-from segprop.segmentation.sources.correction.view import View
-from segprop.segmentation.sources.network.links import Links
+from segprop.segmentation.network.corrections.mark import Correction
+from segprop.segmentation.network.corrections.view import View
+from segprop.segmentation.network.links import Links
 
 DETAIL = 0.35  # of the usual number of superpixels
 SCALE = 0.8  # of the filters, in samples

@@ -15,9 +15,9 @@ from segprop.core.arrays.matrices import squared_distances
 from segprop.features.channels import emphasise_chroma
 from segprop.features.cues import contrast, gaps
 from segprop.segmentation.engines.weights import COLOUR
-from segprop.segmentation.sources.correction.mark import Correction, distances, outline_of, thinned
-from segprop.segmentation.sources.correction.regions import Regions, Role
-from segprop.segmentation.sources.network.links import easiest_ways
+from segprop.segmentation.network.corrections.mark import Correction, distances, outline_of, thinned
+from segprop.segmentation.network.corrections.regions import Regions, Role
+from segprop.segmentation.network.links import easiest_ways
 
 LOOK_WIDTH, LEARNT_WIDTH, COLOUR_STEP = 2, 0.5, 15  # differences that count as large
 NEARBY = 0.15  # of the view

@@ -11,9 +11,9 @@ from segprop.core.turned import TurnedBox, along_sides, corners_of
 from segprop.features.backbone import COLOUR_ONLY
 from segprop.features.picture import Picture
 from segprop.propagation.methods.base import Method
+from segprop.segmentation.boxes.laying import LEAST_MARGIN, MARGIN, Cutter
 from segprop.segmentation.engines.probabilities import ProbabilityMap
-from segprop.segmentation.sources.boxes import LEAST_MARGIN, MARGIN, Cutter
-from segprop.segmentation.sources.foreground.solve import Foreground
+from segprop.segmentation.network.first.scores import Foreground
 
 REST = 1  # the column, and so the row of the table, of what is not the object
 

@@ -16,7 +16,7 @@ from segprop.core.arrays.tiles import Span
 from segprop.features.channels import emphasise_chroma
 from segprop.features.cues import contrast, gaps
 from segprop.segmentation.engines.coarse import SuperpixelModel
-from segprop.segmentation.sources.network.links import Links, easiest_ways
+from segprop.segmentation.network.links import Links, easiest_ways
 
 LANDMARKS = 128  # superpixels through which all others hear of those that are like them
 MOST_SEEDS = 200  # of a class; more are thinned

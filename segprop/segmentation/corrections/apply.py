@@ -14,7 +14,7 @@ from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import ProbabilityMap
 
 if TYPE_CHECKING:
-    from segprop.segmentation.sources.correction.mistake import MistakeFinder
+    from segprop.segmentation.network.corrections.mistake import MistakeFinder
 
 
 def apply_corrections(
@@ -73,8 +73,8 @@ def _mistake(
     method: Method,
 ) -> tuple[Span, np.ndarray]:
     # Slow to import, and most first answers need no correction.
-    from segprop.segmentation.sources.correction.cuts import find_cut
-    from segprop.segmentation.sources.correction.mark import Correction
+    from segprop.segmentation.corrections.cuts import find_cut
+    from segprop.segmentation.network.corrections.mark import Correction
 
     column, spacing = int(mark.columns[0]), np.array(finder.features.grid.spacing)
     correction = Correction(answer, spacing / spacing.min(), mark.where, column, held)

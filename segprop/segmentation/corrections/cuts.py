@@ -6,7 +6,7 @@ from scipy.ndimage import distance_transform_edt as depths_of
 
 from segprop.core.arrays.lattice import dilate
 from segprop.core.arrays.tiles import Span, shape_of, widened
-from segprop.segmentation.sources.correction.mark import Correction
+from segprop.segmentation.network.corrections.mark import Correction
 
 THIN = 3  # times as long as it is wide, unless it is only a few pixels wide anyway
 FEW_PIXELS = 5

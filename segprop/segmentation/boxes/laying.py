@@ -20,7 +20,7 @@ from segprop.core.turned import corners_of
 from segprop.features.picture import Picture
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import ProbabilityMap, ProbabilityTable
-from segprop.segmentation.sources.foreground.solve import Foreground
+from segprop.segmentation.network.first.scores import Foreground
 
 MARGIN, LEAST_MARGIN = 0.25, 12  # of the box's mean side, and in pixels
 REMEMBERED = 512  # boxes

@@ -8,8 +8,8 @@ from segprop.core.arrays.matrices import squared_distances
 from segprop.core.evidence import Evidence
 from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
-from segprop.segmentation.sources.network.clues import Prompt
-from segprop.segmentation.sources.network.guess import Guesser
+from segprop.segmentation.network.first.features import Prompt
+from segprop.segmentation.network.first.guess import Guesser
 
 MOST_CLASSES = 16  # with so many strokes little is left in doubt
 FAINTEST = 0.01  # of the first answer's shares

@@ -4,9 +4,9 @@ import numpy as np
 
 from segprop.core.arrays.matrices import squared_distances
 from segprop.segmentation.engines.coarse import SuperpixelModel
-from segprop.segmentation.sources.foreground.hints import SURE, Hints, settled
-from segprop.segmentation.sources.network.clues import STEP_COST, edge_heights, places_in
-from segprop.segmentation.sources.network.links import Links, easiest_ways
+from segprop.segmentation.network.first.features import STEP_COST, edge_heights, places_in
+from segprop.segmentation.network.first.hints import SURE, Hints, settled
+from segprop.segmentation.network.links import Links, easiest_ways
 
 SEED = 0.1  # of a box: so much of it is taken to be the object
 MIDDLE = 0.3  # of the box: how far its middle reaches

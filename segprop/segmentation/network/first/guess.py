@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from segprop.segmentation.engines.coarse import SuperpixelModel
-from segprop.segmentation.sources.network.clues import CLOSE, FLOOR, SURE, Clues, PictureClues, Prompt
-from segprop.segmentation.sources.network.layers import Network, fitted_network, sigmoid
-from segprop.segmentation.sources.network.links import Links, Messenger
+from segprop.segmentation.network.first.features import CLOSE, FLOOR, SURE, Clues, PictureClues, Prompt
+from segprop.segmentation.network.layers import Network, fitted_network, sigmoid
+from segprop.segmentation.network.links import Links, Messenger
 
 TO_NEIGHBOURS, PROPAGATED = 12, 2  # how many values of a state are sent
 HEARD = 17 + PROPAGATED + TO_NEIGHBOURS

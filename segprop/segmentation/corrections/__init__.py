@@ -1,0 +1,1 @@
+"""Marks that the answer so far contradicts, and what they change."""
