@@ -13,15 +13,16 @@ from skimage.color import rgb2lab
 import segprop
 from segprop.core.annotations import Annotations
 from segprop.core.arrays import threads
+from segprop.core.arrays.banded import box, filtered, gaussian
 from segprop.core.arrays.blobs import Blobs
 from segprop.core.arrays.groups import fewer_repeats, number_components, number_keys, number_roots
 from segprop.core.arrays.lattice import dilate, ravel, unravel
-from segprop.core.arrays.smoothing import box, gaussian, squared_slope
 from segprop.core.arrays.values import quantiles
 from segprop.core.evidence import Evidence
 from segprop.features.channels import ColourSpace
 from segprop.features.grid import Grid
 from segprop.features.picture import Picture
+from segprop.features.slopes import Slopes, squared_slope
 from segprop.features.superpixels import Superpixels
 from segprop.io.images.png import encode_photo
 from segprop.propagation.graph import Graph
@@ -43,14 +44,19 @@ def rng():
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_filters_are_scipys(shape, rng):
     picture, sigmas = rng.random(shape, np.float32), (0.1, 2.2, 0.8)[-len(shape) :]
-    blurred = ndimage.gaussian_filter(picture, sigmas, truncate=3)
-    np.testing.assert_allclose(gaussian(picture, sigmas, 3), blurred, atol=1e-6)
-    np.testing.assert_allclose(box(picture, 2), ndimage.uniform_filter(picture, 5), atol=1e-6)
+    blurred = ndimage.gaussian_filter(picture, sigmas, truncate=2.5)
+    np.testing.assert_allclose(filtered(picture, [gaussian(s, 2.5) for s in sigmas]), blurred, atol=1e-6)
+    boxed = filtered(picture, [box(5)] * len(shape))
+    np.testing.assert_allclose(boxed, ndimage.uniform_filter(picture, 5), atol=1e-6)
     for axis in range(len(shape)):
         slope = ndimage.correlate1d(picture, [-1.5, 0, 1.5], axis)
         np.testing.assert_allclose(squared_slope(picture, axis, 3), slope**2, atol=1e-5)
     radii, specks = np.arange(len(shape)) + 1, picture > 0.98
     assert np.array_equal(dilate(specks, radii), ndimage.maximum_filter(specks, 2 * radii + 1))
+
+
+def test_a_flat_picture_has_no_slopes():
+    assert not Slopes.of(np.full((3, 40, 70), 57.3, np.float32), np.array([0.62, 0.62])).gradient.any()
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)

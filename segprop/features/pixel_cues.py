@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segprop.core.arrays.banded import box, filtered
+from segprop.core.arrays.banded import box, filtered, gaussian
 from segprop.core.arrays.lattice import neighbours
 from segprop.core.arrays.resample import resample
-from segprop.core.arrays.smoothing import gaussian
 from segprop.features.channels import emphasise_chroma
 from segprop.features.learnt import main_components
 from segprop.features.slopes import squared_gradient
@@ -86,7 +85,7 @@ def _sharpness(step: np.ndarray, axis: int) -> np.ndarray:
 
 
 def _blur(channels: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
-    return np.array([gaussian(channel, sigmas, TRUNCATE) for channel in channels])
+    return filtered(channels, [gaussian(sigma, TRUNCATE) for sigma in sigmas])
 
 
 def _average(channels: np.ndarray, sigmas: np.ndarray) -> np.ndarray:

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segprop.core.arrays.smoothing import gaussian, squared_slope
+from segprop.core.arrays.banded import differences, filtered, gaussian
 from segprop.features.channels import CHROMA_GAIN
-
-TRUNCATE = 3  # deviations
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,8 @@ class Slopes:
 
     @classmethod
     def of(cls, colours: np.ndarray, scale: np.ndarray) -> "Slopes":
-        blurred = np.array([gaussian(channel, scale, TRUNCATE) for channel in colours])
+        corner = colours[:, *[slice(1)] * len(scale)]  # less this, a flat picture has no round-off for slopes
+        blurred = filtered(colours - corner, [gaussian(sigma) for sigma in scale])
         lightness, chroma = squared_gradient(blurred[:1], scale), squared_gradient(blurred[1:], scale)
         gradient = lightness + CHROMA_GAIN**2 * chroma
         by_axis = [squared_slope(colours[0], axis, step) for axis, step in enumerate(scale)]
@@ -40,3 +39,11 @@ def squared_gradient(channels: np.ndarray, scale: np.ndarray) -> np.ndarray:
         for axis, step in enumerate(scale):
             total += squared_slope(channel, axis, step)
     return total
+
+
+def squared_slope(picture: np.ndarray, axis: int, scale: float) -> np.ndarray:
+    """By central differences, per `scale` pixels. Past its edge the picture is mirrored."""
+    slope = differences(picture, axis)
+    slope.swapaxes(0, axis)[:: max(picture.shape[axis] - 1, 1)] /= 2
+    slope *= np.float32(scale / 2)
+    return np.square(slope, out=slope)

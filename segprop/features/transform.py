@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from segprop.core.arrays.banded import filtered, gaussian
 from segprop.core.arrays.lattice import ravel
-from segprop.core.arrays.smoothing import gaussian
 from segprop.features.channels import ColourSpace
 from segprop.features.grid import Grid
 from segprop.features.noise import blur_for
@@ -50,7 +50,7 @@ class FeatureTransform:
 
     def _denoise(self, colours: np.ndarray, scale: np.ndarray) -> np.ndarray:
         sigmas = self.blur * scale / scale.max()
-        return np.array([gaussian(each, sigmas, TRUNCATE) for each in colours]) if self.blur else colours
+        return filtered(colours, [gaussian(sigma, TRUNCATE) for sigma in sigmas]) if self.blur else colours
 
 
 @dataclass(frozen=True)

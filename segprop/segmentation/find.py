@@ -6,10 +6,9 @@ blobs of about that size have no stroke. Or if they follow thin lines or spots, 
 
 import numpy as np
 
-from segprop.core.arrays.banded import filtered, gaussian
+from segprop.core.arrays.banded import box, filtered, gaussian
 from segprop.core.arrays.blobs import Blobs
 from segprop.core.arrays.lattice import ravel, unravel
-from segprop.core.arrays.smoothing import box
 from segprop.core.arrays.values import quantiles
 from segprop.core.limits import can_find_all
 from segprop.core.markers import Markers, number_strokes
@@ -59,7 +58,8 @@ def choose_find(picture: Picture, markers: Markers) -> str:
     if (right < CLEAR * np.bincount(blocks.columns)).any():
         return "marked"
     scores = np.einsum("kc,c...->k...", slopes, colours)
-    labels = _nearest_class([box(each, SMOOTHING) + bias for each, bias in zip(scores, biases, strict=True)])
+    scores = filtered(scores, [box(2 * SMOOTHING + 1)] * (scores.ndim - 1))
+    labels = _nearest_class([each + bias for each, bias in zip(scores, biases, strict=True)])
     many = (_has_many_blobs(labels == column, blocks.where[:, blocks.columns == column]) for column in short)
     return "all" if any(many) else "marked"
 

@@ -11,13 +11,13 @@ import numpy as np
 
 BLOCK = 32  # lines answered by one product; longer blocks would be mostly zeros
 LARGEST_PRODUCT = 2**18  # multiplications; OpenBLAS shares out more among threads, at a loss
-TRUNCATE = 3  # deviations
 
 Kernel = tuple[float, ...]
 
 
-def gaussian(sigma: float) -> Kernel:
-    radius = int(TRUNCATE * sigma + 0.5)
+def gaussian(sigma: float, truncate: float = 3) -> Kernel:
+    """It ends `truncate` deviations from its middle."""
+    radius = int(truncate * sigma + 0.5)
     weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
     return tuple(weights / weights.sum())
 
@@ -62,18 +62,22 @@ def _bundles(values: np.ndarray, axis: int, most: int) -> Iterator[np.ndarray]:
 @lru_cache(maxsize=256)
 def _blocks(length: int, kernel: Kernel) -> list[tuple[slice, slice, np.ndarray]]:
     """The lines that each block answers for, those that it sees, and a matrix from the seen to its own."""
-    blocks = []
+    blocks, radius = [], len(kernel) // 2
     for start in range(0, length, BLOCK):
-        own = np.arange(start, min(start + BLOCK, length))
-        seen = (own[:, None] + np.arange(len(kernel)) - len(kernel) // 2) % (2 * length)
-        seen = np.minimum(seen, 2 * length - 1 - seen)
-        first, count = seen.min(), np.ptp(seen) + 1
-        cells = (seen - first) * len(own) + (own - start)[:, None]
-        matrix = np.bincount(cells.ravel(), np.tile(kernel, len(own)), count * len(own)).astype(np.float32)
-        blocks.append(
-            (slice(start, start + len(own)), slice(first, first + count), matrix.reshape(count, -1))
-        )
+        stop = min(start + BLOCK, length)
+        first, last = max(start - radius, 0), min(stop + radius, length)
+        matrix = _matrix(last - first, range(start - first, stop - first), kernel)
+        blocks.append((slice(start, stop), slice(first, last), matrix))
     return blocks
+
+
+@lru_cache(maxsize=256)
+def _matrix(length: int, own: range, kernel: Kernel) -> np.ndarray:
+    """All blocks away from the edges share one."""
+    seen = (np.array(own)[:, None] + np.arange(len(kernel)) - len(kernel) // 2) % (2 * length)
+    cells = np.minimum(seen, 2 * length - 1 - seen) * len(own) + np.arange(len(own))[:, None]
+    weights = np.bincount(cells.ravel(), np.tile(kernel, len(own)), length * len(own))
+    return weights.astype(np.float32).reshape(length, -1)
 
 
 def differences(values: np.ndarray, axis: int) -> np.ndarray:
