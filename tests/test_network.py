@@ -8,8 +8,8 @@ from segprop.features.picture import Picture
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
 from segprop.segmentation.network.first.features import Prompt
 from segprop.segmentation.network.first.guess import Guesser
-from segprop.segmentation.network.layers import WEIGHTS
 from segprop.segmentation.network.links import FEW_NEIGHBOURS, Links, easiest_ways
+from segprop.segmentation.network.weights import weights_file
 
 COUNT = 12
 
@@ -75,4 +75,4 @@ def test_no_class_is_special():
 
 
 def test_the_weights_stay_under_a_megabyte():
-    assert WEIGHTS.stat().st_size < 1e6
+    assert sum(weights_file(part).stat().st_size for part in ("first", "corrections")) < 1e6

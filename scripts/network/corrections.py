@@ -12,7 +12,8 @@ from network.made_up import made_up
 from network.starts import from_photos, rng, spoilt, with_holes, with_stranger
 from network.user import examples_from
 from segprop.segmentation.network.corrections.guess import SENT, guess_odds
-from segprop.segmentation.network.layers import Network, fitted_network
+from segprop.segmentation.network.layers import Network
+from segprop.segmentation.network.weights import Names, fitted_network
 
 SHARES = {"objects": 0.35, "scenes": 0.13, "bsds-train": 0.24, "made up": 0.28}
 ROUNDS = (
@@ -30,7 +31,9 @@ NEARNESS = 10  # the clue that is under 1 near the mark
 
 def fit_corrections(effort):
     photos = {name: list(from_photos(name)) for name in SHARES if name != "made up"}
-    clue_counts = (len(fitted_network("correction").weights[name]) for name in ("states", "borders"))
+    clue_counts = (
+        len(fitted_network("corrections", Names()).weights[name]) for name in ("states", "borders")
+    )
     weights, examples = random_weights(rng, *clue_counts, WIDTH + 2 * SENT, 2, 1, WIDTH, INNER, LAYERS), []
 
     def loss(network):
@@ -41,8 +44,8 @@ def fit_corrections(effort):
         simulated = chain.from_iterable(examples_from(any_start(photos), network) for _ in count())
         examples += islice(simulated, round(effort * wanted))
         samples = ([each.clues[part] for each in examples[::20]] for part in range(2))
-        weights = descend(weights, *samples, loss, round(effort * steps), BATCH, rate, DECAY)
-    return weights
+        *_, weights = descend(weights, *samples, loss, round(effort * steps), BATCH, rate, DECAY)
+    yield weights, Names(), {"rounds": len(ROUNDS)}
 
 
 def any_start(photos):

@@ -8,7 +8,7 @@ from segprop.segmentation.network.links import Links
 
 WARM_UP, MOMENTUM = 40, 0.9
 AVERAGED = 0.1  # of the steps: how far back the returned weights remember
-JITTER = 0.1  # of each clue's spread, and alike for all superpixels of an example
+JITTER = 0.1  # of each feature's spread, and alike for all superpixels of an example
 
 
 class TorchLinks(Links):
@@ -61,8 +61,12 @@ class Solve(torch.autograd.Function):
         return adjoint, -(steps[0] * steps[1]).sum(1), -(adjoint * solution).sum(1), None, None
 
 
-def random_weights(rng, clues, border_clues, heard, edges, pulls, width, inner, layers):
-    shapes = {"states": (clues, width), "borders": (border_clues, width // 2), "edges": (width // 2, edges)}
+def random_weights(rng, features, border_features, heard, edges, pulls, width, inner, layers):
+    shapes = {
+        "states": (features, width),
+        "borders": (border_features, width // 2),
+        "edges": (width // 2, edges),
+    }
     shapes |= {"pulls": (width, pulls), "odds": (width, 1)}
     for layer in range(layers):
         shapes |= {f"own{layer}": (width, inner), f"change{layer}": (inner, width)}
@@ -75,7 +79,7 @@ def random_weights(rng, clues, border_clues, heard, edges, pulls, width, inner, 
 
 
 class Standardised(Network):
-    """Its clues are standardised and jittered. `plain` folds the first of these into the weights."""
+    """Its features are standardised and jittered. `plain` folds the first of these into the weights."""
 
     def __init__(self, weights, samples):
         super().__init__({name: torch.tensor(values).float() for name, values in weights.items()})
@@ -100,12 +104,13 @@ class Standardised(Network):
         return plain
 
 
-def descend(weights, clues, border_clues, loss_of, steps, batch, rate, decay):
-    """`loss_of` draws an example for a network. The clues are samples, as lists of arrays.
+def descend(weights, features, border_features, loss_of, steps, batch, rate, decay, checkpoints=1):
+    """The weights at each checkpoint. `loss_of` draws an example for a network, and the features are lists of
+    sample rows.
 
     Wide matrices take orthogonal steps (Muon), which needs far fewer than Adam does.
     """
-    samples = {"states": clues, "borders": border_clues}
+    samples = {"states": features, "borders": border_features}
     network = Standardised(
         weights, {name: torch.tensor(np.vstack(own)).float() for name, own in samples.items()}
     )
@@ -126,7 +131,8 @@ def descend(weights, clues, border_clues, loss_of, steps, batch, rate, decay):
             for name, values in network.weights.items():
                 mean[name].lerp_(values, 1 / (1 + AVERAGED * step))
                 values.grad = None
-    return network.plain(mean)
+        if (step + 1) * checkpoints // steps > step * checkpoints // steps:
+            yield network.plain(mean)
 
 
 def _orthogonal(matrix):

@@ -10,6 +10,7 @@ from network.pictures import pasted, plain_case, tuning_cases, varied
 from network.starts import rng
 from network.tasks import tasks_of
 from segprop.segmentation.network.first.guess import HEARD, guesses
+from segprop.segmentation.network.weights import Names
 
 VIEWS = {"objects": 4, "scenes": 2, "bsds-train": 1}  # of each photo in a round
 PASTED, PLAIN, ROUNDS = 120, 110, 8
@@ -43,7 +44,8 @@ def fit_first(effort):
     def loss(network):
         return loss_of(network, tasks[rng.choice(len(tasks), p=chances)])
 
-    return descend(weights, *samples, loss, round(effort * STEPS), BATCH, RATE, DECAY)
+    *_, weights = descend(weights, *samples, loss, round(effort * STEPS), BATCH, RATE, DECAY)
+    yield weights, Names(), {"steps": STEPS}
 
 
 def cases_of_a_round(photos):

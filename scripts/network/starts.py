@@ -9,10 +9,9 @@ from embeddings import dinov2_features
 from PIL import Image
 from scipy import ndimage
 
+from network.chance import rng
 from segprop import Segmenter
 from segprop.core.arrays.tiles import widened
-
-rng = np.random.default_rng(0)
 
 
 @dataclass(frozen=True)

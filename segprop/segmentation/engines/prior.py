@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from segprop.core.arrays.likeness import likeness
 from segprop.core.arrays.matrices import squared_distances
 from segprop.features.cues import Cues
 from segprop.segmentation.engines.weights import Weights
@@ -21,7 +22,7 @@ def first_guess(cues: Cues, looks: np.ndarray, touched: np.ndarray, weights: Wei
         np.float32
     )  # each class weighs the same, however long its strokes
 
-    total = votes.likeness * _trust(marked) * _likeness(looks, marked, shares)
+    total = votes.likeness * _trust(marked) * np.log(shares @ likeness(looks[marked], looks) + FLOOR)
     total += votes.nearness * _nearness(cues.positions, marked, members)
     total += votes.surrounds * np.outer(_spread(cues.positions[marked], members), cues.frame)
     if (learnt := cues.learnt) is not None:
@@ -34,11 +35,6 @@ def first_guess(cues: Cues, looks: np.ndarray, touched: np.ndarray, weights: Wei
 def _trust(marked: np.ndarray) -> float:
     """Short strokes show only a few of a class's colours, so being unlike them means less."""
     return min(max(len(marked) / AMPLE, LEAST_TRUST), MOST_TRUST)
-
-
-def _likeness(looks: np.ndarray, marked: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    kernel = 1 / (1 + squared_distances(looks[marked], looks))
-    return np.log(shares @ (kernel * kernel * kernel) + FLOOR)
 
 
 def _nearness(positions: np.ndarray, marked: np.ndarray, members: np.ndarray) -> np.ndarray:

@@ -2,13 +2,7 @@
 by what it hears of the others."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
-from pathlib import Path
 from typing import Any
-
-import numpy as np
-
-WEIGHTS = Path(__file__).with_name("weights.npz")
 
 
 class Network:
@@ -17,12 +11,12 @@ class Network:
     def __init__(self, weights: Mapping[str, Any]) -> None:
         self.weights = weights
 
-    def states(self, clues: Any) -> Any:
-        return self._dense("states", clues).clip(0)
+    def states(self, features: Any) -> Any:
+        return self._dense("states", features).clip(0)
 
-    def edges(self, clues: Any) -> Any:
+    def edges(self, features: Any) -> Any:
         """The logits of each border's weights."""
-        return self._dense("edges", self._dense("borders", clues).clip(0))
+        return self._dense("edges", self._dense("borders", features).clip(0))
 
     def pulls(self, states: Any) -> Any:
         """The logits of how firmly each superpixel holds its own values in a propagation."""
@@ -44,14 +38,6 @@ class Network:
         sums = values @ self.weights[name]
         sums += self.weights[f"{name}.bias"]
         return sums
-
-
-@cache
-def fitted_network(task: str) -> Network:
-    """`task` is "first" or "correction"."""
-    with np.load(WEIGHTS) as arrays:
-        own = [name for name in arrays if name.startswith(f"{task}.")]
-        return Network({name.removeprefix(f"{task}."): arrays[name].astype(np.float32) for name in own})
 
 
 def sigmoid(logits: Any, xp: Any) -> Any:

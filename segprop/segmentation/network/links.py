@@ -12,8 +12,8 @@ from segprop.propagation.solver.direct import factorise
 
 FEW_NEIGHBOURS = 0.5  # added to the total weight, so that a superpixel with none hears nothing
 
-Messenger = Callable[[Any], Any]
-"""A linear map of values that have a row per superpixel."""
+LinearMap = Callable[[Any], Any]
+"""Of values that have a row per superpixel."""
 
 
 class Links:
@@ -36,20 +36,20 @@ class Links:
     def totals(self, weights: Any) -> Any:
         return np.bincount(self.ends.ravel(), np.tile(weights, 2), self.count).astype(weights.dtype)
 
-    def neighbours(self, weights: Any) -> Messenger:
+    def neighbours(self, weights: Any) -> LinearMap:
         """Their weighted mean."""
         add_up, totals = self.product(weights), self.totals(weights)[:, None] + FEW_NEIGHBOURS
         return lambda values: add_up(values) / totals
 
-    def propagation(self, weights: Any, pulls: Any) -> Messenger:
+    def propagation(self, weights: Any, pulls: Any) -> LinearMap:
         """Where values settle if each pulls on its own superpixel, and borders pull on both their sides."""
         solve = self.inverse(weights, pulls)
         return lambda values: solve(pulls[:, None] * values)
 
-    def product(self, weights: Any) -> Messenger:
+    def product(self, weights: Any) -> LinearMap:
         return self.matrix(weights).__matmul__
 
-    def inverse(self, weights: Any, pulls: Any) -> Messenger:
+    def inverse(self, weights: Any, pulls: Any) -> LinearMap:
         weights = weights.astype(float)
         factors = factorise(diagonal(self.totals(weights) + pulls) - self.matrix(weights))
         return lambda values: factors.solve(values.astype(float)).astype(np.float32, order="C")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from segprop.core.arrays.likeness import likeness_at
 from segprop.core.arrays.matrices import row_sums
 
 FAINTEST_LIKENESS, FAINTEST_SHARE = 1e-4, 0.01  # less than this is no evidence against a class
@@ -13,8 +14,7 @@ FAINTEST_LIKENESS, FAINTEST_SHARE = 1e-4, 0.01  # less than this is no evidence 
 
 def by_all(squares: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """Colours recur by chance, so every sample has some say, and being like none is no evidence."""
-    kernel = 1 / (1 + squares)
-    return (kernel * kernel * kernel) @ samples + FAINTEST_LIKENESS
+    return likeness_at(squares) @ samples + FAINTEST_LIKENESS
 
 
 def by_nearest(squares: np.ndarray, samples: np.ndarray) -> np.ndarray:

@@ -14,7 +14,8 @@ from segprop.segmentation.network.corrections.mark import Correction
 from segprop.segmentation.network.corrections.outline import Guess, trace_outline
 from segprop.segmentation.network.corrections.regions import Regions, Role
 from segprop.segmentation.network.corrections.view import View
-from segprop.segmentation.network.layers import Network, fitted_network
+from segprop.segmentation.network.layers import Network
+from segprop.segmentation.network.weights import Names, fitted_network
 
 COMPONENTS = 16
 MOST_VIEWS = 4
@@ -29,7 +30,7 @@ UNJOINED = 0.3  # the probability of a likely region that does not join the mark
 class MistakeFinder:
     def __init__(self, features: Features, network: Network | None = None) -> None:
         self.features, self.learnt = features, features.learnt
-        self.network = network or fitted_network("correction")
+        self.network = network or fitted_network("corrections", Names())
         if self.learnt is not None:
             *cells, channels = self.learnt.shape
             self.learnt = main_components(self.learnt.reshape(-1, channels), COMPONENTS).reshape(*cells, -1)

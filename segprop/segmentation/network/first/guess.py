@@ -12,8 +12,9 @@ import numpy as np
 
 from segprop.segmentation.engines.coarse import SuperpixelModel
 from segprop.segmentation.network.first.features import CLOSE, FLOOR, SURE, Clues, PictureClues, Prompt
-from segprop.segmentation.network.layers import Network, fitted_network, sigmoid
-from segprop.segmentation.network.links import Links, Messenger
+from segprop.segmentation.network.layers import Network, sigmoid
+from segprop.segmentation.network.links import LinearMap, Links
+from segprop.segmentation.network.weights import Names, fitted_network
 
 TO_NEIGHBOURS, PROPAGATED = 12, 2  # how many values of a state are sent
 HEARD = 17 + PROPAGATED + TO_NEIGHBOURS
@@ -28,7 +29,7 @@ class Guesser:
 
     def __call__(self, prompt: Prompt) -> np.ndarray:
         """Logarithms of odds, by superpixel and class."""
-        *_, odds = guesses(fitted_network("first"), self._clues(prompt), self._clues.links)
+        *_, odds = guesses(fitted_network("first", Names()), self._clues(prompt), self._clues.links)
         return odds
 
     @cached_property
@@ -77,7 +78,7 @@ def guesses(network: Network, clues: Clues, links: Links) -> Iterator[Any]:
         yield network.odds(changed).reshape(count, classes)
 
 
-def _pool(members: Any, areas: Any) -> Messenger:
+def _pool(members: Any, areas: Any) -> LinearMap:
     """The mean of the groups that a superpixel is a member of."""
     totals = areas @ members + np.float32(FLOOR**2)
     return lambda values: (values.T * areas @ members / totals @ members.T).T
