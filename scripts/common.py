@@ -19,7 +19,7 @@ PATIENCE = 20
 
 def data_folder():
     if "SEGPROP_DATA" not in os.environ:
-        sys.exit("set SEGPROP_DATA to the folder of benchmark sets; docs/accuracy.md describes it")
+        sys.exit("set SEGPROP_DATA to the folder of benchmark sets; docs/benchmarks.md describes it")
     return START / os.environ["SEGPROP_DATA"]
 
 
