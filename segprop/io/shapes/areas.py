@@ -11,7 +11,6 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from segprop.core.errors import InputError
-from segprop.io.shapes.shapes import Points
 
 NUMBER = re.compile("[P-o]{0,5}[0-O]")  # in COCO's text form of runs
 BAD_RUNS = "a mask's runs do not add up to its size; export it again"
@@ -25,8 +24,9 @@ Window = tuple[int, int, int, int]
 class Polygon:
     """The pixels whose centres it holds, by the even-odd rule."""
 
-    points: Points
-    holes: tuple[Points, ...] = ()
+    points: tuple[float, ...]
+    """x, y, x, y and so on."""
+    holes: tuple[tuple[float, ...], ...] = ()
     """Or further parts, where they lie outside it."""
 
     def bounds(self) -> Bounds:
