@@ -10,7 +10,7 @@ from drawn_objects import dots, holed, mixed, packed, scene, slab
 from scipy import special
 
 import segprop
-from segprop.analysis.objects.borders import WEIGHTS, Contacts, Perceptron, known_contacts
+from segprop.analysis.objects.borders import WEIGHTS, BorderPerceptron, Contacts, known_contacts
 from segprop.analysis.objects.regions import Regions
 from segprop.analysis.objects.split import basins_of
 
@@ -38,14 +38,16 @@ def prepared(cases):
 
 
 def fit(contacts):
-    """By Adam, on cues that are scaled and jittered."""
-    rng, (cues, is_border, weights) = np.random.default_rng(0), contacts
-    means, spreads = cues.mean(axis=0), cues.std(axis=0) + 1e-3
-    shapes = (cues.shape[1], UNITS), UNITS, UNITS, 1
-    net = Perceptron(*(rng.normal(0, 0.1, shape) for shape in shapes))
+    """By Adam, on features that are scaled and jittered."""
+    rng, (features, is_border, weights) = np.random.default_rng(0), contacts
+    means, spreads = features.mean(axis=0), features.std(axis=0) + 1e-3
+    shapes = (features.shape[1], UNITS), UNITS, UNITS, 1
+    net = BorderPerceptron(*(rng.normal(0, 0.1, shape) for shape in shapes))
     slopes, squares = ([np.zeros(shape) for shape in shapes] for _ in range(2))
-    for step, chosen in enumerate(rng.choice(len(cues), (STEPS, BATCH), p=weights / weights.sum()), 1):
-        batch = (cues[chosen] - means) / spreads + JITTER * rng.standard_normal((BATCH, cues.shape[1]))
+    for step, chosen in enumerate(rng.choice(len(features), (STEPS, BATCH), p=weights / weights.sum()), 1):
+        batch = (features[chosen] - means) / spreads + JITTER * rng.standard_normal(
+            (BATCH, features.shape[1])
+        )
         hidden = np.maximum(batch @ net.hidden + net.thresholds, 0)
         errors = (special.expit(hidden @ net.output + net.bias) - is_border[chosen]) / BATCH
         back = np.outer(errors, net.output) * (hidden > 0)
@@ -57,12 +59,12 @@ def fit(contacts):
     net = net._replace(
         hidden=net.hidden / spreads[:, None], thresholds=net.thresholds - means / spreads @ net.hidden
     )
-    return Perceptron(*(each.astype(np.float32) for each in net))
+    return BorderPerceptron(*(each.astype(np.float32) for each in net))
 
 
-def by_necks(cues):
-    """To begin with: the first cue is the width of the neck."""
-    return -10 * cues[:, 0] - 1
+def by_necks(features):
+    """To begin with: the first feature is the width of the neck."""
+    return -10 * features[:, 0] - 1
 
 
 def met(cases, odds):
@@ -75,7 +77,7 @@ if __name__ == "__main__":
     for step in ROUNDS:
         odds = fit(contacts := met(cases[::step], odds))
         print(
-            f"{len(contacts.cues):,} contacts, of which {contacts.is_border.mean():.0%} are borders",
+            f"{len(contacts.features):,} contacts, of which {contacts.is_border.mean():.0%} are borders",
             flush=True,
         )
     np.savez(WEIGHTS, **odds._replace(bias=odds.bias - CAUTION)._asdict())

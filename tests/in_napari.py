@@ -16,7 +16,7 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QFileDialog
 
 import segprop
-from segprop.apps.napari.solver import Solver
+from segprop.apps.napari.solver import LayerSolver
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -118,7 +118,7 @@ def horse(viewer, widget):
 @pytest.fixture
 def gate(monkeypatch):
     """Solves stop before each answer until it is set."""
-    gate, answers = threading.Event(), Solver.answers
+    gate, answers = threading.Event(), LayerSolver.answers
     gate.reached = threading.Event()
 
     def held(self, request, check_cancelled):
@@ -127,7 +127,7 @@ def gate(monkeypatch):
             gate.wait(60)
             yield answer
 
-    gate.install = lambda: monkeypatch.setattr(Solver, "answers", held)
+    gate.install = lambda: monkeypatch.setattr(LayerSolver, "answers", held)
     yield gate
     gate.set()
 
@@ -342,8 +342,8 @@ def test_a_model_is_learnt_saved_loaded_and_applied(viewer, widget, painted, tmp
 
     widget.inputs.new.click()
     mask(widget)
-    solved, segment = [], Solver._segment
-    monkeypatch.setattr(Solver, "_segment", lambda *a: solved.append(1) or segment(*a))
+    solved, segment = [], LayerSolver._segment
+    monkeypatch.setattr(LayerSolver, "_segment", lambda *a: solved.append(1) or segment(*a))
     widget.inputs.strokes.layer.paint((3, 55, 10), 1)
     assert mask(widget).data[:, 55, 10].tolist() == [2, 2, 2, 1, 2] and len(solved) == 1
 

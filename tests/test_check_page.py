@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scenes import save
 
-from segprop.workflows.check.pictures import Kind, Picture, furthest, most_in_doubt
+from segprop.workflows.check.pictures import PictureCounts, SizeGroup, furthest, most_in_doubt
 
 
 def field(count):
@@ -35,7 +35,7 @@ def test_the_page_shows_counts_and_the_odd_picture_and_keeps_names_as_text(run):
 def test_pictures_are_ranked_by_doubt_and_by_distance():
     rows = [(50, 100, 0.1), (52, 101, 0.3), (49, 300, 0.2), (0, 100, 0.0), (51, 99, 0.1), (50, 98, 0.1)]
     pictures = [
-        Picture(str(at), doubt, {1: count}, {Kind(1, "µm²"): size}, {}, None)
+        PictureCounts(str(at), doubt, {1: count}, {SizeGroup(1, "µm²"): size}, {}, None)
         for at, (count, size, doubt) in enumerate(rows)
     ]
     assert [each.id for each, _ in most_in_doubt(pictures)][:2] == ["1", "2"]

@@ -26,7 +26,7 @@ from segprop.features.slopes import Slopes, squared_slope
 from segprop.features.superpixels import Superpixels
 from segprop.io.images.png import encode_photo
 from segprop.propagation.graph import Graph
-from segprop.propagation.graph.band import Band, Level
+from segprop.propagation.graph.band import Band, BandGrid
 from segprop.propagation.graph.superpixels import superpixel_graph
 from segprop.propagation.methods import EFTP, FLAP, Propagation, Spreading
 from segprop.propagation.methods.run import Propagator, relax_lattice
@@ -189,7 +189,7 @@ def test_look_alikes_are_those_that_a_tree_finds(rng):
 )
 def test_relaxing_the_band_gives_the_dense_solve(method, shape, reach, rng):
     colours, ones = rng.normal(0, 9, (3, *shape)).astype(np.float32), (1,) * len(shape)
-    level = Level(shape, lambda where: colours[:, *where], colours, ones, ones, np.multiply(ones, reach))
+    level = BandGrid(shape, lambda where: colours[:, *where], colours, ones, ones, np.multiply(ones, reach))
     band = Band(level, rng.random(shape) < 0.97, np.zeros(len(shape), int))
     graph, size = band.graph(*[np.zeros(shape, np.int32)] * 2, 1, False)[0], band.size
     seeds = rng.dirichlet([0.3] * 3, size)

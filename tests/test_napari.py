@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import segprop
-from segprop.apps.napari.layout import Layout, guess_axes
+from segprop.apps.napari.layout import LayerAxes, guess_axes
 
 needs_napari = pytest.mark.skipif(not find_spec("napari"), reason="needs the napari extra")
 
@@ -88,7 +88,7 @@ def test_the_guess_of_the_axes(shape, rgb, names, axes):
 @pytest.mark.parametrize("depth", [1, 4])
 def test_a_frame_is_cut_out_and_put_back(depth):
     data = np.random.default_rng(0).integers(1, 99, (3, depth, 2, 5, 6))
-    layout, mask = Layout("TZCYX", data.shape), np.zeros_like(data)
+    layout, mask = LayerAxes("TZCYX", data.shape), np.zeros_like(data)
     frame = layout.cut(data, 1)
     assert np.array_equal(frame, data[1].transpose(0, 2, 3, 1).squeeze())
     layout.put(mask, 1, frame[..., 1])

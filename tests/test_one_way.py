@@ -80,7 +80,7 @@ def shown_by(page):
 
 
 def by_napari(case):
-    from segprop.apps.napari.solver import Request, Solver
+    from segprop.apps.napari.solver import LayerRequest, LayerSolver
     from segprop.apps.napari.source import Marks
 
     class Source:
@@ -89,10 +89,10 @@ def by_napari(case):
         def photo(self, frame):
             return read_image(PHOTO)
 
-    request = Request(
+    request = LayerRequest(
         Source(), Options.of(method=case.method, find=case.find), (Marks(0, b"", case.strokes),)
     )
-    *_, answer = Solver(Cache()).answers(request, lambda *_: None)
+    *_, answer = LayerSolver(Cache()).answers(request, lambda *_: None)
     return answer.labels
 
 

@@ -18,7 +18,7 @@ from segprop.io.slides.opening import SlideFile
 from segprop.workflows.measuring import Counting, encode_measurements
 from segprop.workflows.runner.run import Runner
 from segprop.workflows.slides.counting import count_frames
-from segprop.workflows.slides.masking import Frame
+from segprop.workflows.slides.masking import TimePoint
 
 Y, X = np.indices((300, 390))
 HUGE = {
@@ -42,7 +42,7 @@ def both_ways(folder, labels, counting, spacing=None):
     )
     mask = Mosaic(folder / "mask", labels.shape, labels.shape, labels.dtype)
     mask.write(whole(labels.shape), labels)
-    frame = Frame(SlideFile(path, None, spacing), 0, folder)
+    frame = TimePoint(SlideFile(path, None, spacing), 0, folder)
     (numbers,), _ = count_frames(
         [frame], [mask], counting, parting, {1: "=cell"}, folder / "tiled.csv", Runner()
     )

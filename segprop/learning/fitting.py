@@ -68,7 +68,7 @@ def fit(training_set: TrainingSet, find: str) -> tuple[PixelLearner, Samples, Tr
         perceptron=perceptron,
         projection=projection,
         colours=training_set.colours,
-        looks=training_set.looks,
+        summaries=training_set.summaries,
         ground=int(np.bincount(perceptron(anywhere.rows).argmax(axis=0)).argmax()),
         placed=placed,
         skips_black=training_set.skips_black,

@@ -30,7 +30,7 @@ TINTED = 0.05  # of the brightness; a fainter tint has no sure direction
 MOST_PATCHES, TINY = 100, 1e-9
 
 
-def looks_of(patches: np.ndarray, own: Levels, usual: Levels) -> np.ndarray:
+def summarise(patches: np.ndarray, own: Levels, usual: Levels) -> np.ndarray:
     """The figures of `FIGURES`. Bare patches do not count."""
     grey = own.like(usual)(patches).mean(axis=0)
     smooth = filtered(grey, [gaussian(1)] * 2)
@@ -60,19 +60,19 @@ def looks_of(patches: np.ndarray, own: Levels, usual: Levels) -> np.ndarray:
 
 
 def check_alike(patches: np.ndarray, own: Levels, usual: Levels, examples: np.ndarray) -> None:
-    """`examples` has a row of looks for each. A bare picture is like any."""
+    """`examples` has the summary of each. A bare picture is like any."""
     if not (own.span.any() and len(examples)):
         return
-    looks, skew = looks_of(patches, own, usual), examples[:, 0].mean()
-    gaps, plain = looks[:5] - examples[:, :5], np.clip(abs(skew) / PLAIN_SKEW, 0.5, 1)
+    summary, skew = summarise(patches, own, usual), examples[:, 0].mean()
+    gaps, plain = summary[:5] - examples[:, :5], np.clip(abs(skew) / PLAIN_SKEW, 0.5, 1)
     lengths = np.linalg.norm(examples[:, 5:], axis=1)
-    cosines = examples[:, 5:] @ looks[5:] / (lengths * np.linalg.norm(looks[5:]) + TINY)
+    cosines = examples[:, 5:] @ summary[5:] / (lengths * np.linalg.norm(summary[5:]) + TINY)
     less_skewed, less_even = np.maximum([-np.sign(skew) * gaps[:, 0], gaps[:, 4]], 0)
     turned = (1 - cosines) * np.minimum(lengths / TINTED, 1)
     gaps = np.c_[plain * less_skewed, plain * gaps[:, 1], gaps[:, 2:4], plain * less_even, plain * turned]
     gaps = np.minimum(abs(gaps) / [unit for _, unit in FIGURES], 1)
     nearest = gaps[np.square(gaps).sum(axis=1).argmin()]
-    opposite = -looks[0] * np.sign(skew)
+    opposite = -summary[0] * np.sign(skew)
     is_inverted = nearest[:2].min() > 0.75 and opposite > (OPPOSITE[0] if nearest[2] > 0.75 else OPPOSITE[1])
     squares = np.square(nearest)
     total = squares.sum() - max(squares[BY_LIGHT].sum() - MOST_BY_LIGHT, 0)

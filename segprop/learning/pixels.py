@@ -38,7 +38,7 @@ class PixelLearner:
     """From a network's features and a 1 to those that the perceptron takes. It is empty if it takes none."""
     colours: np.ndarray
     """A row for each of the levelled colours that the examples hold."""
-    looks: np.ndarray
+    summaries: np.ndarray
     """A row for each example, with the figures by which a foreign picture is known."""
     ground: int
     """The column of the class that covers most of the examples."""
@@ -77,6 +77,7 @@ class PixelLearner:
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         own = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)[4:]}
+        own["looks"] = own.pop("summaries")  # as the file format names them
         return vars(self.usual) | vars(self.perceptron) | own | {"pull": np.array(self.pull or 0.0)}
 
     @property
@@ -88,7 +89,7 @@ class PixelLearner:
     ) -> tuple[Predictor, np.ndarray | None]:
         levelling, patches = Levelling.of(overview, self.usual, self.skips_black)
         if not allow_foreign:
-            check_alike(patches, levelling.levels, self.usual, self.looks)
+            check_alike(patches, levelling.levels, self.usual, self.summaries)
         probe = None if overview.is_whole else levelling.levels.like(self.usual)(overview.even_sample)
         return partial(self._predict_picture, levelling), probe
 

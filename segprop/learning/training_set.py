@@ -13,7 +13,7 @@ from segprop.features.levels import Levels
 from segprop.features.picture import Picture
 from segprop.learning.borders import black_level, find_black, is_lit
 from segprop.learning.description import Description, Levelling
-from segprop.learning.foreign import looks_of
+from segprop.learning.foreign import summarise
 from segprop.learning.novelty import known_colours
 from segprop.learning.overview import Overview
 from segprop.learning.samples import Samples
@@ -40,7 +40,7 @@ class TrainingSet:
     usual: Levels
     skips_black: bool
     colours: np.ndarray
-    looks: np.ndarray
+    summaries: np.ndarray
     cells: int
     outlined: float
     """The share of the labels' rim that meets another class's label: 0 for strokes, and 1 for masks."""
@@ -51,7 +51,7 @@ class TrainingSet:
 def gather(examples: Iterable[Labelled], on_grid: bool, placed: bool) -> TrainingSet:
     """`placed` is whether to describe position too."""
     usual, skips_black, count = _survey(examples, on_grid)
-    parts, looks, extents, whole = [], [], [], []
+    parts, summaries, extents, whole = [], [], [], []
     colours = np.empty((0, len(usual.span)), np.float32)
     for number, (picture, labels, is_exact) in enumerate(examples):
         picture = picture.on_grid() if on_grid else picture
@@ -62,13 +62,13 @@ def gather(examples: Iterable[Labelled], on_grid: bool, placed: bool) -> Trainin
         flat = description.levelled.reshape(len(description.levelled), -1)
         colours = known_colours(np.vstack([colours, flat[:, :: flat.shape[1] // COLOUR_SAMPLE | 1].T]))
         if levelling.levels.span.any():
-            looks.append(looks_of(patches, levelling.levels, usual))
+            summaries.append(summarise(patches, levelling.levels, usual))
         if is_exact and np.count_nonzero(labels) > WHOLE * labels.size:
             whole.append(number)
         extents.append(_extent(labels))
     cells, rim, met = np.sum(extents, axis=0).tolist()
     return TrainingSet(
-        Samples.join(parts), usual, skips_black, colours, np.array(looks), cells, met / max(rim, 1), whole
+        Samples.join(parts), usual, skips_black, colours, np.array(summaries), cells, met / max(rim, 1), whole
     )
 
 

@@ -15,7 +15,7 @@ from segprop.io.folders import Case, fold_name
 from segprop.io.resize import resize_labels
 from segprop.io.tables import encode_csv, join_csv
 from segprop.io.truth import read_labels
-from segprop.workflows.check.pictures import Picture
+from segprop.workflows.check.pictures import PictureCounts
 from segprop.workflows.measuring import IDENTITY
 from segprop.workflows.outputs import OUTPUTS
 from segprop.workflows.runner.receipts import Receipt
@@ -74,7 +74,7 @@ def _check(out: Path, receipts: Sequence[Receipt]) -> bytes:
     from segprop.workflows.check.page import render_check  # slow to import
 
     pictures = [
-        Picture.read(each.id, each.report, table, file_in(out, "preview", each))
+        PictureCounts.read(each.id, each.report, table, file_in(out, "preview", each))
         for each in receipts
         if not each.error and (table := file_in(out, "measurements", each))
     ]

@@ -12,31 +12,31 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 
-from segprop.analysis.objects.cues import cues_of
+from segprop.analysis.objects.features import contact_features
 from segprop.analysis.objects.merging import merge
 from segprop.analysis.objects.regions import Regions
 from segprop.analysis.objects.usual import Usual
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-STIFFNESS = 60.0  # how many contacts it takes to move the odds by one for each spread of a cue
-CONSTANT = 4.0  # the constant moves as freely as a cue of this spread
+STIFFNESS = 60.0  # how many contacts it takes to move the odds by one for each spread of a feature
+CONSTANT = 4.0  # the constant moves as freely as a feature of this spread
 SPECK = 80  # pixels; a smaller piece that is wrongly cut off matters less, as it may well be dropped
 
 
-class Perceptron(NamedTuple):
+class BorderPerceptron(NamedTuple):
     hidden: np.ndarray
     thresholds: np.ndarray
     output: np.ndarray
     bias: np.ndarray
 
-    def __call__(self, cues: np.ndarray) -> np.ndarray:
-        return np.maximum(cues @ self.hidden + self.thresholds, 0) @ self.output + self.bias
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return np.maximum(features @ self.hidden + self.thresholds, 0) @ self.output + self.bias
 
 
 class Contacts(NamedTuple):
     """Those that were met while a mask with known objects was parted."""
 
-    cues: np.ndarray
+    features: np.ndarray
     is_border: np.ndarray
     weights: np.ndarray
     """What a mistake would cost, from 0 to 1."""
@@ -47,15 +47,15 @@ class Contacts(NamedTuple):
 
 
 @cache
-def perceptron() -> Perceptron:
+def perceptron() -> BorderPerceptron:
     with np.load(WEIGHTS) as arrays:
-        return Perceptron(*(arrays[name] for name in Perceptron._fields))
+        return BorderPerceptron(*(arrays[name] for name in BorderPerceptron._fields))
 
 
-def border_odds(cues: np.ndarray, adjustment: Sequence[float] = ()) -> np.ndarray:
-    """Their logarithm. `adjustment` is a weight for each cue, and then a constant."""
-    odds = perceptron()(cues)
-    return odds + cues @ adjustment[:-1] + adjustment[-1] if len(adjustment) else odds
+def border_odds(features: np.ndarray, adjustment: Sequence[float] = ()) -> np.ndarray:
+    """Their logarithm. `adjustment` is a weight for each feature, and then a constant."""
+    odds = perceptron()(features)
+    return odds + features @ adjustment[:-1] + adjustment[-1] if len(adjustment) else odds
 
 
 def known_contacts(
@@ -77,14 +77,14 @@ def known_contacts(
         owners, most = held.argmax(axis=1)[now.pairs], held.max(axis=1).toarray().ravel()[now.pairs]
         sizes, shares, is_border = now.sums[0, now.pairs], most / totals[owners], owners[0] != owners[1]
         costs = np.where(is_border, 1.5 * shares.min(axis=0), np.maximum(4 * shares[0], sizes[0] / SPECK))
-        cues, weights = cues_of(now, usual), (most / sizes).min(axis=0) ** 2 * costs.clip(0.1, 1)
+        features, weights = contact_features(now, usual), (most / sizes).min(axis=0) ** 2 * costs.clip(0.1, 1)
         keys = list(
             zip(repeat(usual.trust), *now.moments[0, now.pairs].tolist(), *sizes.tolist(), strict=False)
         )
         new = np.array([key not in seen for key in keys])
         seen.update(keys)
-        met.append(Contacts(cues[new], is_border[new], weights[new]))
-        return odds(cues)
+        met.append(Contacts(features[new], is_border[new], weights[new]))
+        return odds(features)
 
     merge(regions, judge)
     return met
@@ -92,11 +92,11 @@ def known_contacts(
 
 def fit_adjustment(contacts: Contacts) -> list[float]:
     """A logistic regression on top of the perceptron, which stays near it where contacts are few."""
-    cues, is_border, weights = contacts
-    means, spreads = cues.mean(axis=0), cues.std(axis=0) + 0.05
+    features, is_border, weights = contacts
+    means, spreads = features.mean(axis=0), features.std(axis=0) + 0.05
     terms, before = (
-        np.column_stack([(cues - means) / spreads, np.full(len(cues), CONSTANT)]),
-        border_odds(cues),
+        np.column_stack([(features - means) / spreads, np.full(len(features), CONSTANT)]),
+        border_odds(features),
     )
 
     def loss(change: np.ndarray) -> tuple[float, np.ndarray]:

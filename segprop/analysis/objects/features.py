@@ -1,4 +1,4 @@
-"""What tells a border between two objects from a line through one. Nearly every cue is a ratio."""
+"""What tells a border between two objects from a line through one. Nearly every feature is a ratio."""
 
 import math
 
@@ -12,14 +12,14 @@ QUIET = 0.02  # of a level; less variation than this is none
 RANGE = -4, 3  # of a ratio's logarithm
 
 
-def cues_of(regions: Regions, usual: Usual) -> np.ndarray:
+def contact_features(regions: Regions, usual: Usual) -> np.ndarray:
     """A row for each contact. Below, an array of two rows has the smaller region in the first."""
     sums, peaks = Sums(*regions.sums[:, regions.pairs]), Peaks(*regions.peaks[:, regions.pairs])
     seam, passes = Seam(*regions.seams), Peaks(*regions.passes)
-    cues = *_of_shape(regions, sums, peaks, seam, passes), *_of_picture(sums, peaks, seam, passes)
+    features = *_of_shape(regions, sums, peaks, seam, passes), *_of_picture(sums, peaks, seam, passes)
     sizes = np.log([*sums.size, sums.size.sum(axis=0)]) - math.log(usual.size)
-    cues += *(usual.trust * sizes.clip(-3, 2)), np.full(len(seam.pairs), usual.trust)
-    return np.array(cues, np.float32).T
+    features += *(usual.trust * sizes.clip(-3, 2)), np.full(len(seam.pairs), usual.trust)
+    return np.array(features, np.float32).T
 
 
 def _of_shape(regions: Regions, sums: Sums, peaks: Peaks, seam: Seam, passes: Peaks) -> list[np.ndarray]:

@@ -19,7 +19,7 @@ SKELETON = ("skeleton_length", "mean_width", "junctions")
 ROWS_AT_ONCE = 20_000
 
 
-class Shape(NamedTuple):
+class ShapeMeasures(NamedTuple):
     """What only an object's whole mask can tell. The skeleton is measured if it is asked for."""
 
     boundary: float | None = None
@@ -69,11 +69,11 @@ class Measurer:
     def around(self, box: tuple[slice, ...]) -> tuple[slice, ...]:
         return widened(box, [1] * len(box), self.shape)
 
-    def shape_of(self, one: Object, number: int, numbers: np.ndarray | None) -> Shape:
+    def shape_of(self, one: Object, number: int, numbers: np.ndarray | None) -> ShapeMeasures:
         """`numbers` are the objects `around` its box, if any may lie inside it."""
         row = (one.box[-2].start + one.box[-2].stop - 1) / 2
         steps = self.scale.steps_at(row).tolist() if self.scale.by_row else self.scale.steps
-        shape = Shape(boundary_size(one.mask, steps), solidity(one.mask))
+        shape = ShapeMeasures(boundary_size(one.mask, steps), solidity(one.mask))
         if one.class_id in self.skeletons:
             length, junctions = measure_skeleton(one.mask, steps)
             section = np.count_nonzero(one.mask) * math.prod(steps) / length
@@ -86,7 +86,7 @@ class Measurer:
         return shape
 
     def rows(
-        self, tally: Tally, shapes: Sequence[Shape], class_ids: Sequence[int]
+        self, tally: Tally, shapes: Sequence[ShapeMeasures], class_ids: Sequence[int]
     ) -> Iterator[dict[str, Any]]:
         contents = {number: each.contents for number, each in enumerate(shapes, 1) if each.contents}
         inside, names = enclosing(contents, class_ids), (self._boundary, "solidity", *SKELETON)

@@ -27,7 +27,7 @@ class Skeleton(NamedTuple):
     junctions: int
 
 
-class Graph(NamedTuple):
+class SkeletonGraph(NamedTuple):
     places: np.ndarray
     radii: np.ndarray
     links: list[set[int]]
@@ -76,7 +76,7 @@ def _odd_lattice(mask: np.ndarray) -> np.ndarray:
     return dilate(fine, [1] * mask.ndim)
 
 
-def _graph(mask: np.ndarray, sides: np.ndarray) -> Graph:
+def _graph(mask: np.ndarray, sides: np.ndarray) -> SkeletonGraph:
     nodes = np.argwhere(skeletonize(mask, method="lee"))
     rim = np.argwhere(mask & dilate(~mask, [1] * mask.ndim))
     radii = KDTree(rim * sides).query(nodes * sides)[0]
@@ -87,10 +87,10 @@ def _graph(mask: np.ndarray, sides: np.ndarray) -> Graph:
         if links[first].isdisjoint(links[second]):  # a corner is not cut as well as turned
             links[first].add(second)
             links[second].add(first)
-    return Graph(nodes * sides, radii, links)
+    return SkeletonGraph(nodes * sides, radii, links)
 
 
-def _prune(graph: Graph, slack: float) -> bool:
+def _prune(graph: SkeletonGraph, slack: float) -> bool:
     """Drop spurs, the shortest first, but never one that has become the main line. Whether any went."""
     spurs = []
     for path in graph.paths():
@@ -107,7 +107,7 @@ def _prune(graph: Graph, slack: float) -> bool:
     return bool(spurs)
 
 
-def _centre_line(path: list[int], graph: Graph, mask: np.ndarray, sides: np.ndarray) -> np.ndarray:
+def _centre_line(path: list[int], graph: SkeletonGraph, mask: np.ndarray, sides: np.ndarray) -> np.ndarray:
     line, radius = graph.places[path], float(np.quantile(graph.radii[path], 0.75))
     sigma = 2 * max(SMOOTHING, radius / sides.min() / 3)
     margin = min(int(4 * sigma), len(line) - 1)
@@ -131,7 +131,7 @@ def _carried_on(line: np.ndarray, radius: float, mask: np.ndarray, sides: np.nda
     return np.vstack([line[: last + 1], ray[np.flatnonzero(within).max(initial=0)]])
 
 
-def _junctions(paths: list[list[int]], graph: Graph) -> int:
+def _junctions(paths: list[list[int]], graph: SkeletonGraph) -> int:
     forks = np.array([len(each) > 2 for each in graph.links])
     ends = np.array([(path[0], path[-1]) for path in paths], int).reshape(-1, 2)
     spans = np.array(list(map(graph.span, paths)))

@@ -9,7 +9,7 @@ from skimage import measure
 
 from segprop.analysis.objects.basins import Basins, find_basins
 from segprop.analysis.objects.borders import border_odds
-from segprop.analysis.objects.cues import cues_of, ellipses
+from segprop.analysis.objects.features import contact_features, ellipses
 from segprop.analysis.objects.merging import merge
 from segprop.analysis.objects.regions import Peaks, Regions, Sums
 from segprop.analysis.objects.usual import Usual
@@ -54,12 +54,12 @@ def _judge(adjustment: Sequence[float], regions: Regions, _: np.ndarray, usual: 
     numbered masks have taught otherwise."""
     sizes, depths = Sums(*regions.sums).size[regions.pairs], Peaks(*regions.peaks).depth[regions.pairs]
     is_fibre = (sizes[1] * regions.steps.prod()) ** (1 / len(regions.steps)) > FIBRE * depths[1]
-    cues = cues_of(regions, usual)
-    odds = border_odds(cues, adjustment)
+    features = contact_features(regions, usual)
+    odds = border_odds(features, adjustment)
     fills, stretches = ellipses(sizes[0], regions.moments[:, regions.pairs[0]], regions.steps)
     is_necked = Peaks(*regions.passes).depth < NECK * depths.min(axis=0)
     is_ball = (depths[0] >= TWIG) & (fills > BALL_FILL) & (stretches < BALL_STRETCH)
-    taught = odds - border_odds(cues) if len(adjustment) else 0
+    taught = odds - border_odds(features) if len(adjustment) else 0
     rules = [is_fibre & (depths[0] < TWIG), is_ball & is_necked]
     return np.select(rules, [odds.clip(max=-0.1), 1 + taught], odds)
 

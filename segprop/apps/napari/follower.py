@@ -15,7 +15,7 @@ from segprop.apps.live.cancel import Canceller
 from segprop.apps.live.task import Task
 from segprop.apps.napari.inputs import Subject
 from segprop.apps.napari.saving import save_marks
-from segprop.apps.napari.solver import Answer, Request, Solver
+from segprop.apps.napari.solver import LayerRequest, LayerSolver, SolvedFrame
 from segprop.apps.napari.source import Marks, Source
 from segprop.apps.napari.watch import Watch
 from segprop.core.cache import Cache
@@ -39,11 +39,11 @@ class Follower:
             subject.mask,
         )
         self._options, self._counted, self._edits, self._say = options, counted, subject.edits, say
-        self._solver, self._readings, self._solves = Solver(subject.histories), Canceller(), Canceller()
+        self._solver, self._readings, self._solves = LayerSolver(subject.histories), Canceller(), Canceller()
         self._source: Source
-        self._request: Request | None = None
+        self._request: LayerRequest | None = None
         self._reading: Task[Marks] | None = None
-        self._solving: Task[Answer] | None = None
+        self._solving: Task[SolvedFrame] | None = None
         self._shown: set[int] = set()
         self._count: int | None = None
         self._find, self._is_due, self._read_at = "", True, 0.0
@@ -97,7 +97,7 @@ class Follower:
 
     def _forget(self) -> None:
         self._subject.histories = Cache()
-        self._solver, self._request, self._is_due = Solver(self._subject.histories), None, True
+        self._solver, self._request, self._is_due = LayerSolver(self._subject.histories), None, True
 
     def _cancel(self) -> None:
         self._readings.want(None)
@@ -125,13 +125,15 @@ class Follower:
         if reading.error:
             self._request = None
             raise reading.error
-        request = Request(self._source, self._options, tuple(reading.answers), self._counted, self._edits)
+        request = LayerRequest(
+            self._source, self._options, tuple(reading.answers), self._counted, self._edits
+        )
         if request != self._request:
             self._request, self._shown = request, set()
             self._solving = Task(self._solves, partial(self._solver.answers, request))
             self._say("Solving…")
 
-    def _show(self, solving: Task[Answer]) -> None:
+    def _show(self, solving: Task[SolvedFrame]) -> None:
         has_ended, frames = solving.has_ended, self._source.layout.frames
         if solving.answers and self._shown and self._mask.layer is None:
             self._cancel()
@@ -151,7 +153,7 @@ class Follower:
             self._mask.finish()
             self._say(self._summary())
 
-    def _put(self, answer: Answer) -> None:
+    def _put(self, answer: SolvedFrame) -> None:
         if self._shown:
             self._mask.extend(self._source, answer)
         else:

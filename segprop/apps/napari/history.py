@@ -41,7 +41,7 @@ class Step:
     shown: SavedMask
 
 
-class History:
+class StrokeHistory:
     """Strokes are known by their digest, as napari does not say whether a change is an undo."""
 
     def __init__(self) -> None:

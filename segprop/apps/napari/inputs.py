@@ -45,7 +45,7 @@ class Subject:
         return guess_axes(image.level_shapes[0], image.rgb, image.axis_labels)
 
 
-class Inputs(QObject):
+class InputPanel(QObject):
     changed = Signal()
     failed = Signal(object)
 

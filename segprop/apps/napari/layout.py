@@ -40,7 +40,7 @@ def guess_axes(shape: Sequence[int], rgb: bool, names: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
+class LayerAxes:
     axes: str
     shape: tuple[int, ...]
 

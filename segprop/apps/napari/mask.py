@@ -8,7 +8,7 @@ import numpy as np
 from napari.components import ViewerModel
 from napari.layers import Image, Labels
 
-from segprop.apps.napari.solver import Answer
+from segprop.apps.napari.solver import SolvedFrame
 from segprop.apps.napari.source import Source
 
 OPACITY = 0.35
@@ -31,7 +31,7 @@ class Mask:
         """None if it has been removed or edited."""
         return next((layer for layer in self._viewer.layers if layer is self._layer), None)
 
-    def begin(self, source: Source, strokes: Labels | None, answer: Answer) -> None:
+    def begin(self, source: Source, strokes: Labels | None, answer: SolvedFrame) -> None:
         """A new mask from its first frame. The others are blank, so that no older solve shows."""
         data = np.zeros(source.layout.shape, answer.labels.dtype)
         source.layout.put(data, answer.frame, answer.labels)
@@ -49,7 +49,7 @@ class Mask:
         if strokes.colormap is not self._colours and not strokes.show_selected_label:
             self._colours, self._layer.colormap = strokes.colormap, deepcopy(strokes.colormap)
 
-    def extend(self, source: Source, answer: Answer) -> None:
+    def extend(self, source: Source, answer: SolvedFrame) -> None:
         if not np.can_cast(answer.labels.dtype, self._layer.data.dtype):
             self._replace(self._layer.data.astype(answer.labels.dtype))
         source.layout.put(self._layer.data, answer.frame, answer.labels)

@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QCheckBox, QFileDialog, QGroupBox, QHBoxLayout, QPush
 
 from segprop.apps.live.cancel import Canceller, CheckCancelled
 from segprop.apps.live.task import Task
-from segprop.apps.napari.status import Status
+from segprop.apps.napari.status import StatusLabel
 from segprop.segmentation.model import Model, load_model
 from segprop.workflows.learn import check_model_target
 
@@ -29,7 +29,7 @@ class ModelPanel(QGroupBox):
         self._model: Model | None = None
         self._task: Task[Model] | None = None
         self.learn, self.save, self.load = QPushButton("Learn"), QPushButton("Save…"), QPushButton("Load…")
-        self.apply, self.status = QCheckBox("Apply to the image"), Status()
+        self.apply, self.status = QCheckBox("Apply to the image"), StatusLabel()
         self.learn.setToolTip("From the strokes of every image that has some")
         self.learn.clicked.connect(self._learn)
         self.save.clicked.connect(self._save)

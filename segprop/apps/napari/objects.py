@@ -8,7 +8,7 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QGridLayout, QGroupBox, QPushButton, QSpinBox
 
 from segprop.apps.napari.inputs import Subject
-from segprop.apps.napari.layout import Layout
+from segprop.apps.napari.layout import LayerAxes
 from segprop.core.edits import JOIN, REMOVE, SPLIT, ObjectEdit
 
 TIPS = {
@@ -76,7 +76,7 @@ class ObjectPanel(QGroupBox):
         kind, subject = next(kind for kind, button in self.tools.items() if button.isChecked()), self._subject
         if not subject or self._viewer.dims.ndisplay != 2:
             return
-        space, points = Layout(subject.axes, layer.data.shape).space, []
+        space, points = LayerAxes(subject.axes, layer.data.shape).space, []
         while event.type != "mouse_release":
             place = layer.world_to_data(event.position)
             points.append(tuple(round(float(place[axis]), 1) for axis in reversed(space)))

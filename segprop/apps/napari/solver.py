@@ -10,7 +10,7 @@ import numpy as np
 
 from segprop.analysis.objects.editing import apply_edits
 from segprop.apps.live.cancel import CheckCancelled
-from segprop.apps.napari.history import History
+from segprop.apps.napari.history import StrokeHistory
 from segprop.apps.napari.source import Marks, Source
 from segprop.core.annotations import Annotations
 from segprop.core.cache import Cache
@@ -31,7 +31,7 @@ PREVIEW_FROM = 2_000_000  # pixels; a smaller picture is done before a rough mas
 
 
 @dataclass(frozen=True)
-class Request:
+class LayerRequest:
     """All that decides a mask and its objects."""
 
     source: Source
@@ -41,41 +41,43 @@ class Request:
     edits: tuple[ObjectEdit, ...] = ()
 
 
-class Answer(NamedTuple):
+class SolvedFrame(NamedTuple):
     frame: int
     labels: np.ndarray
     find: str
     objects: np.ndarray | None = None
 
 
-Histories = Cache[defaultdict[int, History]]
+Histories = Cache[defaultdict[int, StrokeHistory]]
 """By source and options, and then by frame. Other choices solve afresh."""
 
 
-class Solver:
+class LayerSolver:
     """For the pixels of one image layer. It keeps whatever the next stroke will not change."""
 
     def __init__(self, histories: Histories) -> None:
         self._histories = histories
         self._prepared: Cache[PreparedImage] = Cache()
-        self._by_model: Cache[Cache[Answer]] = Cache()
+        self._by_model: Cache[Cache[SolvedFrame]] = Cache()
 
-    def histories(self, request: Request) -> defaultdict[int, History]:
-        return self._histories.get((request.source, request.options), lambda: defaultdict(History))
+    def histories(self, request: LayerRequest) -> defaultdict[int, StrokeHistory]:
+        return self._histories.get((request.source, request.options), lambda: defaultdict(StrokeHistory))
 
-    def solve_afresh(self, request: Request) -> None:
+    def solve_afresh(self, request: LayerRequest) -> None:
         self._by_model = Cache()
         for history in self.histories(request).values():
             history.solve_afresh()
 
-    def answers(self, request: Request, check_cancelled: CheckCancelled) -> Iterator[Answer]:
+    def answers(self, request: LayerRequest, check_cancelled: CheckCancelled) -> Iterator[SolvedFrame]:
         if request.source.layout.frames == 1:
             return self._segment(request, 0, check_cancelled)
         if request.options.model:
             return self._apply(request, check_cancelled)
         return _track(request, check_cancelled)
 
-    def _segment(self, request: Request, frame: int, check_cancelled: CheckCancelled) -> Iterator[Answer]:
+    def _segment(
+        self, request: LayerRequest, frame: int, check_cancelled: CheckCancelled
+    ) -> Iterator[SolvedFrame]:
         source, options, history = request.source, request.options, self.histories(request)[frame]
         prepared = self._prepared.get((source, frame), lambda: PreparedImage(source.photo(frame)))
         marks = next((each for each in request.marks if each.frame == frame), None)
@@ -92,20 +94,20 @@ class Solver:
         mask = history.mask_for(prepared, options, marks, annotations) if marks else None
         if not (mask or options.model) and annotations.marks.size >= PREVIEW_FROM:
             rough = solve(prepared, annotations, options, check_cancelled, rough=True)
-            yield Answer(frame, rough.labels, rough.find)
+            yield SolvedFrame(frame, rough.labels, rough.find)
         if marks:
             result = history.solve(prepared, options, marks, annotations, mask, check_cancelled)
         else:
             result = solve(prepared, annotations, options, check_cancelled)
-        yield Answer(frame, result.labels, mask.find if mask else result.find, _objects(result, request))
+        yield SolvedFrame(frame, result.labels, mask.find if mask else result.find, _objects(result, request))
 
-    def _apply(self, request: Request, check_cancelled: CheckCancelled) -> Iterator[Answer]:
+    def _apply(self, request: LayerRequest, check_cancelled: CheckCancelled) -> Iterator[SolvedFrame]:
         """Strokes correct their own frame, so no other is solved again."""
         source, marked = request.source, {marks.frame: marks for marks in request.marks}
         frames = source.layout.frames
         answers = self._by_model.get((source, request.options), lambda: Cache(frames + 1))
 
-        def answer(frame: int) -> Answer:
+        def answer(frame: int) -> SolvedFrame:
             with blaming(source.name):
                 return list(self._segment(request, frame, check_cancelled))[-1]
 
@@ -113,7 +115,7 @@ class Solver:
             yield answers.get((frame, marked.get(frame)), partial(answer, frame))
 
 
-def _objects(result: Result, request: Request) -> np.ndarray | None:
+def _objects(result: Result, request: LayerRequest) -> np.ndarray | None:
     if not request.counted or request.source.layout.frames > 1:
         return None
     return apply_edits(objects_of(result, [request.counted]), request.edits).numbers()
@@ -134,7 +136,7 @@ class Frames(Sequence[np.ndarray]):
         return self.source.photo(frame).values
 
 
-def _track(request: Request, check_cancelled: CheckCancelled) -> Iterator[Answer]:
+def _track(request: LayerRequest, check_cancelled: CheckCancelled) -> Iterator[SolvedFrame]:
     results = track(
         Frames(request.source, check_cancelled),
         {marks.frame: marks.ids for marks in request.marks},
@@ -142,7 +144,7 @@ def _track(request: Request, check_cancelled: CheckCancelled) -> Iterator[Answer
         channel_axis=-1,
         spacing=request.source.spacing,
     )
-    return (Answer(frame, result.labels, result.find) for frame, result in enumerate(results))
+    return (SolvedFrame(frame, result.labels, result.find) for frame, result in enumerate(results))
 
 
 def learn(sources: list[Source], options: Options, check_cancelled: CheckCancelled) -> Iterator[Model]:

@@ -11,7 +11,7 @@ from napari.layers import Image as ImageLayer
 from napari.layers import Labels, Layer
 
 from segprop.apps.live.cancel import CheckCancelled
-from segprop.apps.napari.layout import Layout, meanings
+from segprop.apps.napari.layout import LayerAxes, meanings
 from segprop.apps.napari.placement import Placement
 from segprop.core.errors import InputError, blaming
 from segprop.core.image import Image
@@ -37,7 +37,7 @@ class Source:
     strokes: Any = field(compare=False)
     """None if there are none."""
     placement: Placement = field(compare=False)
-    layout: Layout
+    layout: LayerAxes
     spacing: tuple[float, ...]
     level: int
 
@@ -47,7 +47,7 @@ class Source:
         with blaming(image.name):
             if axes not in meanings(image.ndim, image.rgb):
                 raise InputError(f"it has {image.ndim} axes, which is too many; take a part of it")
-            layouts = [Layout(axes, tuple(map(int, shape))) for shape in image.level_shapes]
+            layouts = [LayerAxes(axes, tuple(map(int, shape))) for shape in image.level_shapes]
             level = _comfortable_level(layouts) if strokes is None else _painted_level(layouts, strokes)
             _check_size(layout := layouts[level])
         placement, painted = (
@@ -64,7 +64,7 @@ class Source:
         """Copies of the frames that have any. A stroke counts whichever channel it was painted on."""
         if self.strokes is None:
             return
-        layout = Layout(self.layout.axes[-len(self.strokes.shape) :], tuple(self.strokes.shape))
+        layout = LayerAxes(self.layout.axes[-len(self.strokes.shape) :], tuple(self.strokes.shape))
         for frame in range(layout.frames):
             check_cancelled()
             if (painted := layout.cut(self.strokes, frame)).any():
@@ -76,12 +76,12 @@ def _level(layer: Layer, level: int) -> Any:
     return layer.data[level] if layer.multiscale else layer.data
 
 
-def _comfortable_level(layouts: list[Layout]) -> int:
+def _comfortable_level(layouts: list[LayerAxes]) -> int:
     fitting = (level for level, layout in enumerate(layouts) if layout.frame_size <= COMFORTABLE)
     return next(fitting, len(layouts) - 1)
 
 
-def _painted_level(layouts: list[Layout], strokes: Labels) -> int:
+def _painted_level(layouts: list[LayerAxes], strokes: Labels) -> int:
     shape = tuple(map(int, strokes.level_shapes[0]))
     for level, layout in enumerate(layouts):
         if shape == layout.shape or (layout.axes[0] == "C" and shape == layout.shape[1:]):
@@ -91,7 +91,7 @@ def _painted_level(layouts: list[Layout], strokes: Labels) -> int:
     )
 
 
-def _check_size(layout: Layout) -> None:
+def _check_size(layout: LayerAxes) -> None:
     check_size(layout.frame_shape, layout.channels)
     if (pixels := math.prod(layout.shape)) > MAX_VALUES:
         raise InputError(

@@ -11,7 +11,7 @@ from segprop.core.errors import InputError, MissingExtraError, one_line
 ERROR_STYLE = "color: #f0643c"  # legible on the dark theme and the light
 
 
-class Status(QLabel):
+class StatusLabel(QLabel):
     def __init__(self) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)  # it holds the names of layers and files

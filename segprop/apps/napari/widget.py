@@ -9,11 +9,11 @@ from qtpy.QtCore import QEvent, QTimer
 from qtpy.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QHBoxLayout, QPushButton, QWidget
 
 from segprop.apps.napari.follower import Follower
-from segprop.apps.napari.inputs import Inputs
+from segprop.apps.napari.inputs import InputPanel
 from segprop.apps.napari.models import Job, ModelPanel
 from segprop.apps.napari.objects import ObjectPanel
 from segprop.apps.napari.solver import learn
-from segprop.apps.napari.status import Status
+from segprop.apps.napari.status import StatusLabel
 from segprop.features.backbone import COLOUR_ONLY
 from segprop.segmentation.options import Options
 
@@ -29,9 +29,9 @@ class SegpropWidget(QWidget):
         self._viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         self._follower: Follower | None = None
         self.inputs, self.models, self.status = (
-            Inputs(self._viewer, self),
+            InputPanel(self._viewer, self),
             ModelPanel(self._learning_job),
-            Status(),
+            StatusLabel(),
         )
         self.finds, self.features = _menu(FINDS), _menu(FEATURES)
         self.follow = QCheckBox("Follow the strokes")

@@ -18,7 +18,7 @@ from segprop.workflows.runner.run import Runner
 FORMATS = {"masks": (), "coco": (COCO,), "yolo": (YOLO_DATA,)}
 
 
-class Export:
+class FolderExport:
     def __init__(self, photos: PhotoFolder, statuses: StatusIndex) -> None:
         self._photos, self._statuses = photos, statuses
         self.progress: dict[str, Any] = {}

@@ -5,7 +5,7 @@ from typing import Any
 from flask import Blueprint, Response, request
 
 from segprop.apps.paint.class_changes import change_classes
-from segprop.apps.paint.export import Export
+from segprop.apps.paint.export import FolderExport
 from segprop.apps.paint.folder import PhotoFolder
 from segprop.apps.paint.photo import DEFAULTS
 from segprop.apps.paint.state import ServerState
@@ -32,7 +32,7 @@ def folder_routes(
     photos: PhotoFolder, statuses: StatusIndex, suggester: Suggester, state: ServerState
 ) -> Blueprint:
     routes = Blueprint("folder", __name__, static_folder="static", static_url_path="/static")
-    class_list, export = photos.class_list, Export(photos, statuses)
+    class_list, export = photos.class_list, FolderExport(photos, statuses)
     first = DEFAULTS | class_list.read().choices
     offered = {name: list(dict.fromkeys([*usual, first[name]])) for name, usual in OFFERED.items()}
 

@@ -11,7 +11,7 @@ from segprop.io.extras import Extras
 MOST_STEPS = 300
 
 
-class History:
+class UndoStore:
     """The page names each step, beginning with the time. None of this is work, so it may be lost."""
 
     def __init__(self, folder: Path) -> None:

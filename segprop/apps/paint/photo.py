@@ -17,7 +17,7 @@ from segprop.apps.live.cancel import Canceller
 from segprop.apps.live.correction import as_saved, mask_to_correct
 from segprop.apps.paint.class_list import ClassList
 from segprop.apps.paint.edits import apply_edit, change_between
-from segprop.apps.paint.history import History
+from segprop.apps.paint.history import UndoStore
 from segprop.apps.paint.runs import encode_changes, encode_runs
 from segprop.apps.paint.store import DONE, Work, read_work, revision_of, write_work
 from segprop.core.annotations import Annotations
@@ -77,7 +77,7 @@ class OpenPhoto:
             return self._latest
 
     def edit(
-        self, strokes: Path, edit: Any, history: History, objects: np.ndarray | None = None
+        self, strokes: Path, edit: Any, history: UndoStore, objects: np.ndarray | None = None
     ) -> tuple[Work, str, str]:
         """The saved work, and the revisions before and after. `objects` go with a mask that it accepts."""
         with self._class_list.lock:

@@ -11,7 +11,7 @@ from segprop.apps.paint import pictures
 from segprop.apps.paint.edits import KINDS
 from segprop.apps.paint.folder import PhotoFolder
 from segprop.apps.paint.hint import best_place
-from segprop.apps.paint.history import History
+from segprop.apps.paint.history import UndoStore
 from segprop.apps.paint.photo import OpenPhoto
 from segprop.apps.paint.review import Review
 from segprop.apps.paint.runs import encode_outlined, list_runs
@@ -27,7 +27,7 @@ from segprop.workflows.outputs import Cutting, Outputs
 def photo_routes(
     photos: PhotoFolder, statuses: StatusIndex, suggester: Suggester, state: ServerState
 ) -> Blueprint:
-    routes, history = Blueprint("photo", __name__), History(state.history)
+    routes, history = Blueprint("photo", __name__), UndoStore(state.history)
     routes.before_request(suggester.request_begins)
     routes.teardown_request(suggester.request_ends)
 

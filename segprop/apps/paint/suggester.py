@@ -12,7 +12,7 @@ from segprop.apps.paint.sources import Suggestion, are_alike, suggest_by_frame, 
 from segprop.apps.paint.state import ServerState
 from segprop.apps.paint.status import Status, StatusIndex
 from segprop.apps.paint.store import DONE, stamp
-from segprop.apps.paint.teaching import FolderModel, TrainingSet, count_examples
+from segprop.apps.paint.teaching import FolderModel, TrainingPhotos, count_examples
 from segprop.apps.paint.worker import in_worker
 from segprop.core.errors import InputError, MissingExtraError, one_line
 from segprop.io.classes import Legend
@@ -47,7 +47,7 @@ class Suggester:
 
     def notice(self, found: dict[Entry, Status], legend: Legend) -> dict[str, object]:
         """Learn if the work has changed. Returns how the model stands."""
-        wanted = TrainingSet.of(found, legend)
+        wanted = TrainingPhotos.of(found, legend)
         if not wanted.revisions:  # nothing is left to suggest from
             self.doubts, self.faults = {}, {}
         if self._photos.source.is_dir() and not self.model.is_up_to(wanted):
@@ -63,7 +63,7 @@ class Suggester:
             return Suggestion.of_mask(mask), True
         found, mode = self._statuses.look(wait=True), legend.choices.get("suggest", "auto")
         if patient:
-            self.model.catch_up(TrainingSet.of(found, legend), count_examples(found))
+            self.model.catch_up(TrainingPhotos.of(found, legend), count_examples(found))
         with self._suggesting:
             if self._asked_for != entry:
                 raise CancelledError("another photo has been opened meanwhile")
@@ -73,7 +73,7 @@ class Suggester:
                 return own, True
             if mode not in ("auto", "model"):
                 return None, True
-            wanted = TrainingSet.of(found, legend)
+            wanted = TrainingPhotos.of(found, legend)
             model, is_fresh = self.model.last(wanted), self.model.is_up_to(wanted)
             self._wanted.set()
             return self._by_model(model, entry, legend, in_background=False) if model else None, is_fresh
@@ -127,7 +127,7 @@ class Suggester:
 
     def _look_ahead(self) -> None:
         found, legend = self._statuses.look(wait=True), self._photos.class_list.read()
-        self.model.catch_up(wanted := TrainingSet.of(found, legend), count_examples(found))
+        self.model.catch_up(wanted := TrainingPhotos.of(found, legend), count_examples(found))
         if not (model := self.model.last(wanted)) or legend.choices.get("suggest") in ("frame", "off"):
             return
         entries, masks = self._photos.entries(), self._photos.review.files if self._photos.review else {}

@@ -24,7 +24,7 @@ RISE, RECENT = 0.01, 3  # the score still rises if the last few photos have adde
 
 
 @dataclass(frozen=True)
-class TrainingSet:
+class TrainingPhotos:
     """All that a model is learnt from."""
 
     terms: tuple[Any, ...]
@@ -33,7 +33,7 @@ class TrainingSet:
     """With others it is merely behind."""
 
     @classmethod
-    def of(cls, found: dict[Entry, Status], legend: Legend, most: float = MOST_EXAMPLES) -> "TrainingSet":
+    def of(cls, found: dict[Entry, Status], legend: Legend, most: float = MOST_EXAMPLES) -> "TrainingPhotos":
         chosen, ids = dict[Entry, str](), set[int]()
         for entry in sorted(_examples(found), key=lambda each: found[each].changed, reverse=True):
             if len(chosen) < most or set(found[entry].ids) - ids:  # no class is forgotten
@@ -46,21 +46,21 @@ class TrainingSet:
 class FolderModel:
     def __init__(self, photos: PhotoFolder, state: ServerState) -> None:
         self._photos, self._state, self._learning = photos, state, Lock()
-        self._latest: tuple[TrainingSet, Model | Exception] | None = None
+        self._latest: tuple[TrainingPhotos, Model | Exception] | None = None
         self._scores: dict[str, float] = state.recall("scores", {})
         """By the number of photos that taught it."""
 
-    def is_up_to(self, wanted: TrainingSet) -> bool:
+    def is_up_to(self, wanted: TrainingPhotos) -> bool:
         return not wanted.revisions or bool(self._latest and self._latest[0] == wanted)
 
-    def last(self, wanted: TrainingSet) -> Model | None:
+    def last(self, wanted: TrainingPhotos) -> Model | None:
         """It may be behind."""
         match self._latest:
             case learnt, Model() as model if learnt.terms == wanted.terms and wanted.revisions:
                 return model
         return None
 
-    def catch_up(self, wanted: TrainingSet, count: int) -> None:
+    def catch_up(self, wanted: TrainingPhotos, count: int) -> None:
         """`count` is of all the photos that teach."""
         with self._learning:
             if self.is_up_to(wanted):
@@ -76,7 +76,7 @@ class FolderModel:
             self._latest = wanted, model
             self._state.keep("scores", self._scores)
 
-    def describe(self, wanted: TrainingSet, count: int) -> dict[str, Any]:
+    def describe(self, wanted: TrainingPhotos, count: int) -> dict[str, Any]:
         scores = sorted((int(key), own) for key, own in self._scores.items() if int(key) <= count)
         fault = self._latest[1] if self._latest and self._latest[0] == wanted else None
         return {
@@ -89,12 +89,12 @@ class FolderModel:
 
     def save(self, found: dict[Entry, Status], legend: Legend, path: Path) -> int:
         """Of every photo that teaches, whose number it returns. It has the classes' present names."""
-        if not (wanted := TrainingSet.of(found, legend, len(found))).revisions:
+        if not (wanted := TrainingPhotos.of(found, legend, len(found))).revisions:
             raise InputError("no photo teaches the model yet; paint one, or accept a mask")
         self._learn(wanted).save(path)
         return len(wanted.revisions)
 
-    def _learn(self, wanted: TrainingSet) -> Model:
+    def _learn(self, wanted: TrainingPhotos) -> Model:
         listing, entries = self._photos.listing(), sorted(wanted.revisions, key=lambda each: each.image)
         pairs = {each.key: (each.image, self._photos.strokes(each, listing)) for each in entries}
         return in_worker(_learn, pairs, self._photos.class_list.read().choices)

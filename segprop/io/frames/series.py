@@ -18,7 +18,7 @@ from segprop.io.images.formats import KNOWN_AXES, decoding
 from segprop.io.images.raster import Raster, check_axes
 from segprop.io.images.read import as_image
 from segprop.io.images.tiff import as_raster
-from segprop.io.images.tiff_layout import Layout, own_axes
+from segprop.io.images.tiff_layout import TiffLayout, own_axes
 from segprop.io.images.tiff_metadata import as_imagej, as_ome
 
 
@@ -28,7 +28,7 @@ class SeriesClip(Clip):
     ) -> None:
         with decoding(path), ExitStack() as unless_sound:
             self._tiff = unless_sound.enter_context(tifffile.TiffFile(path))
-            self._layout = Layout.of(self._tiff, axes, series)
+            self._layout = TiffLayout.of(self._tiff, axes, series)
             _check_whole(self._tiff)
             axes = _choose_axes(self._layout, axes)
             self._time = axes.index("T")
@@ -125,7 +125,7 @@ def _check_whole(tiff: tifffile.TiffFile) -> None:
         raise InputError("part of it is missing, so it is damaged; copy or export the file again")
 
 
-def _choose_axes(layout: Layout, given: str | None) -> str:
+def _choose_axes(layout: TiffLayout, given: str | None) -> str:
     """A lone axis that the file does not name can only be time."""
     own = own_axes(layout.axes, "TZYXC")
     axes = given or (own if "T" in own else own.replace("?", "T", 1))
@@ -139,7 +139,7 @@ def _choose_axes(layout: Layout, given: str | None) -> str:
     raise InputError(f"{cause} its shape {layout.shape}; {remedy}")
 
 
-def _read_interval(tiff: tifffile.TiffFile, layout: Layout) -> tuple[float, str] | None:
+def _read_interval(tiff: tifffile.TiffFile, layout: TiffLayout) -> tuple[float, str] | None:
     """The time between frames, and its unit as the file spells it."""
     facts: Any = layout.ome
     if facts:

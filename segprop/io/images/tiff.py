@@ -22,7 +22,7 @@ from segprop.io.images.formats import GDAL, OME_SUFFIXES
 from segprop.io.images.geotiff import map_tags
 from segprop.io.images.raster import Raster, Selection, check_axes, is_lossy_webp, upright
 from segprop.io.images.tiff_colours import JPEG, first_bytes, interpret, tags_alpha
-from segprop.io.images.tiff_layout import Layout, own_axes
+from segprop.io.images.tiff_layout import TiffLayout, own_axes
 from segprop.io.images.tiff_metadata import as_imagej, as_ome
 
 LOSSLESS_JPEG_FRAME = b"\xff\xc3"
@@ -34,7 +34,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # its errors re
 def read(path: Path, selection: Selection) -> Raster:
     """Its `axes` overrule the file: three slices are often saved as if they were red, green and blue."""
     with tifffile.TiffFile(path) as tiff:
-        layout = Layout.of(tiff, axes := selection.axes, selection.series)
+        layout = TiffLayout.of(tiff, axes := selection.axes, selection.series)
         if selection.is_image and not axes and "T" in layout.axes:
             raise InputError("it is a time series; use segprop track, or give --axes with Z in place of T")
         check_axes(own_axes(layout.axes), layout.shape)
@@ -48,7 +48,7 @@ def read(path: Path, selection: Selection) -> Raster:
             return scene.masked(raster, box) if scene else raster
 
 
-def open_scene(path: Path, layout: Layout, axes: str | None) -> AbstractContextManager[Any]:
+def open_scene(path: Path, layout: TiffLayout, axes: str | None) -> AbstractContextManager[Any]:
     """GDAL's view of a picture whose gaps only GDAL can find. None for any other."""
     page = layout.page
     if page.index or layout.shape != page.shape or "Z" in (axes or layout.axes):
@@ -64,7 +64,7 @@ def open_scene(path: Path, layout: Layout, axes: str | None) -> AbstractContextM
 def is_past_limits(path: Path) -> bool:
     """Whether it is too large to be read whole. A damaged file is left for its reader to explain."""
     with suppress(Exception), tifffile.TiffFile(path) as tiff:
-        layout = Layout.of(tiff, None)
+        layout = TiffLayout.of(tiff, None)
         return not fits(math.prod(layout.shape) // layout.page.samplesperpixel, layout.page.samplesperpixel)
     return False
 

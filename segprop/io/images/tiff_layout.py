@@ -16,7 +16,7 @@ PILES = ("generic", "uniform", "shaped")  # kinds of series whose file does not 
 
 
 @dataclass(frozen=True)
-class Layout:
+class TiffLayout:
     parts: list[Any]
     """One series of pages, or several series or pages to be stacked."""
     calibration: Calibration | None
@@ -24,7 +24,7 @@ class Layout:
     """The attributes of OME's Pixels element, if it has one."""
 
     @classmethod
-    def of(cls, tiff: tifffile.TiffFile, axes: str | None, wanted: int | None = None) -> "Layout":
+    def of(cls, tiff: tifffile.TiffFile, axes: str | None, wanted: int | None = None) -> "TiffLayout":
         pictures = [each for each in tiff.series if not (each.keyframe.is_reduced or each.keyframe.is_mask)]
         groups = _group(pictures or tiff.series[:1], None if wanted else axes)
         facts = [ome_pixels(tiff, tiff.series.index(group[0])) for group in groups]

@@ -16,7 +16,7 @@ from segprop.io.images.geotiff import COEFFICIENTS, map_tags, read_tags
 from segprop.io.images.raster import ORIENTATIONS, Raster
 from segprop.io.images.tiff import as_raster, open_scene
 from segprop.io.images.tiff_colours import has_alpha
-from segprop.io.images.tiff_layout import Layout, own_axes
+from segprop.io.images.tiff_layout import TiffLayout, own_axes
 from segprop.io.images.tiff_metadata import read_resolution
 from segprop.io.slides.slide import Slide, check_real
 
@@ -28,7 +28,7 @@ class TiffSlide(Slide):
     """The full-size level of one of the file's pictures. A `scene` is GDAL's view, where that is needed."""
 
     def __init__(
-        self, path: Path, layout: Layout, scene: Any, axes: str | None, spacing: tuple[float, ...] | None
+        self, path: Path, layout: TiffLayout, scene: Any, axes: str | None, spacing: tuple[float, ...] | None
     ) -> None:
         self._layout, self._scene, tiff = layout, scene, layout.page.parent
         self._page, self._given = layout.page, axes
@@ -116,7 +116,7 @@ class TiffSlide(Slide):
 def open_tiff_slide(
     path: Path, axes: str | None, spacing: tuple[float, ...] | None, series: int | None, stack: ExitStack
 ) -> TiffSlide:
-    layout = Layout.of(stack.enter_context(tifffile.TiffFile(path)), axes, series)
+    layout = TiffLayout.of(stack.enter_context(tifffile.TiffFile(path)), axes, series)
     return TiffSlide(path, layout, stack.enter_context(open_scene(path, layout, axes)), axes, spacing)
 
 

@@ -15,7 +15,7 @@ from segprop.learning.learner import Learner, Prediction, Predictor, Read
 from segprop.learning.overview import Overview
 from segprop.learning.version1.classifier import Classifier
 from segprop.learning.version1.filters import REACH, responses
-from segprop.learning.version1.levels import Levels
+from segprop.learning.version1.levels import Percentiles
 from segprop.learning.version1.outlines import Overall, place_outlines
 from segprop.learning.version1.statistics import Statistics
 
@@ -50,7 +50,7 @@ def from_arrays(arrays: Mapping[str, np.ndarray], classes: np.ndarray, find: str
     if find == "marked":
         return OfSuperpixels(classes, classifier, FeatureTransform.from_arrays(arrays), float(arrays["pull"]))
     return OfPixels(
-        classes, classifier, Levels.from_arrays(arrays), float(arrays["errors"]), float(arrays["margin"])
+        classes, classifier, Percentiles.from_arrays(arrays), float(arrays["errors"]), float(arrays["margin"])
     )
 
 
@@ -58,7 +58,7 @@ def from_arrays(arrays: Mapping[str, np.ndarray], classes: np.ndarray, find: str
 class OfPixels:
     classes: np.ndarray
     classifier: Classifier
-    levels: Levels
+    levels: Percentiles
     """Those of the examples or, once it has measured one, of a picture."""
     errors: float
     """The share of its samples that it got wrong."""

@@ -16,7 +16,7 @@ FADING = 2.5  # nor is one that has lost more than this factor of its contrast
 
 
 @dataclass(frozen=True)
-class Levels:
+class Percentiles:
     """Each field has a value per channel."""
 
     low: np.ndarray
@@ -25,7 +25,7 @@ class Levels:
     noise: np.ndarray
 
     @classmethod
-    def of_sample(cls, sample: np.ndarray) -> "Levels":
+    def of_sample(cls, sample: np.ndarray) -> "Percentiles":
         channels = np.moveaxis(sample, -1, 0)
         return cls(*np.transpose([_measure(channel.astype(np.float32)) for channel in channels]))
 
@@ -33,7 +33,7 @@ class Levels:
         return dict(vars(self))
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Levels":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Percentiles":
         return cls(*(arrays[field.name] for field in fields(cls)))
 
     @property
@@ -48,17 +48,17 @@ class Levels:
     def least_contrast(self) -> np.ndarray:
         return np.maximum(self.span / 8, 3 * self.noise)
 
-    def gap(self, other: "Levels") -> float:
+    def gap(self, other: "Percentiles") -> float:
         """How far their ends lie apart."""
         return float((abs(self.low - other.low) + abs(self.high - other.high)).sum())
 
-    def like(self, usual: "Levels") -> "Levels":
+    def like(self, usual: "Percentiles") -> "Percentiles":
         """Widened where the picture is emptier than the `usual` ones, or its noise would become objects."""
         least_for_noise = self.noise * ABOVE_NOISE
         least_for_light = self.magnitude * _ratio(usual.span, usual.magnitude) / FADING
         extra = np.maximum(np.maximum(least_for_noise, least_for_light) - self.span, 0)
         below = _ratio(usual.middle - usual.low, usual.span)
-        return Levels(self.low - below * extra, self.middle, self.high + (1 - below) * extra, self.noise)
+        return Percentiles(self.low - below * extra, self.middle, self.high + (1 - below) * extra, self.noise)
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         """From 0 at the low end to 1 at the high. Channels come in last and go out first."""

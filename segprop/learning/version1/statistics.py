@@ -12,7 +12,7 @@ import numpy as np
 
 from segprop.core.arrays.tiles import Span
 from segprop.learning.overview import SAMPLE, Overview, is_sampled, occupied, patch_sides
-from segprop.learning.version1.levels import Levels
+from segprop.learning.version1.levels import Percentiles
 
 MISLED = 0.2  # of the span: an even sample whose ends are further than this from those of what is not bare
 PROBE_SIDES = {2: 128, 3: 48}  # pixels along the finest axis
@@ -21,13 +21,13 @@ OWN_PROBE = 4 * SAMPLE  # pixels; up to here, probes would save little
 
 
 class Statistics(NamedTuple):
-    levels: Levels
+    levels: Percentiles
     probes: list[Span]
     """The parts whose scores stand for the picture's. With none, it stands for itself."""
 
     @classmethod
-    def after(cls, overview: Overview, spacing: tuple[float, ...], usual: Levels) -> "Statistics":
-        levels = Levels.of_sample(overview.even_sample)
+    def after(cls, overview: Overview, spacing: tuple[float, ...], usual: Percentiles) -> "Statistics":
+        levels = Percentiles.of_sample(overview.even_sample)
         if not is_sampled(overview.shape):
             return cls(levels.like(usual), [])
         levels = _truer(levels, overview, usual)
@@ -36,14 +36,14 @@ class Statistics(NamedTuple):
         return cls(levels.like(usual), [] if own_probe else _probes(overview, spacing))
 
 
-def _truer(even: Levels, overview: Overview, usual: Levels) -> Levels:
+def _truer(even: Percentiles, overview: Overview, usual: Percentiles) -> Percentiles:
     """Where things are rare, the ends of an even sample show only the light on the ground."""
     if not len(overview.patches):
         exposed_alike = (abs(even.middle - usual.middle) <= usual.span).all()
         sample = overview.even_sample
         is_bare = not occupied(sample, patch_sides(sample.shape[:-1]), even.least_contrast).any()
         return usual if exposed_alike and is_bare else even
-    filled = Levels.of_sample(overview.occupied_sample)
+    filled = Percentiles.of_sample(overview.occupied_sample)
     misled = even.gap(filled) > MISLED * filled.span.sum() and filled.gap(usual) < even.gap(usual)
     return filled if misled else even
 

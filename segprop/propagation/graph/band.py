@@ -25,7 +25,7 @@ OUTSIDE, SETTLED = -2, -1
 
 
 @dataclass(frozen=True)
-class Level:
+class BandGrid:
     """A grid of pixels, and the coarser picture of representatives that lies over it."""
 
     shape: tuple[int, ...]
@@ -59,7 +59,7 @@ class Band:
     Those of one colour of the chessboard, the `reds`, come first.
     """
 
-    def __init__(self, level: Level, chosen: np.ndarray, corner: np.ndarray) -> None:
+    def __init__(self, level: BandGrid, chosen: np.ndarray, corner: np.ndarray) -> None:
         self._level = level
         nodes = np.full(np.add(chosen.shape, 2), OUTSIDE, np.int32)
         nodes[(np.s_[1:-1],) * chosen.ndim] = SETTLED

@@ -18,7 +18,7 @@ from segprop.core.markers import Markers
 from segprop.features.channels import emphasise_chroma
 from segprop.features.grid import Grid
 from segprop.features.transform import Features
-from segprop.propagation.graph.band import Level
+from segprop.propagation.graph.band import BandGrid
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap, ProbabilityTable
 from segprop.segmentation.engines.refine import refine
@@ -33,7 +33,7 @@ TILE_PIXELS = 100_000  # to stay in the processor's cache
 
 
 @dataclass(frozen=True)
-class PartOfLevel(Level):
+class PartOfLevel(BandGrid):
     """Its edges are measured in the usual step of a larger picture."""
 
     usual_step: float = 1
@@ -41,13 +41,13 @@ class PartOfLevel(Level):
 
 @dataclass(frozen=True)
 class BandEngine:
-    level: Level
+    level: BandGrid
 
     @classmethod
     def on_grid(cls, features: Features) -> "BandEngine":
         """For scores on the working grid."""
         grid = features.grid
-        level = Level(
+        level = BandGrid(
             shape=grid.full_shape,
             colours_at=lambda where: emphasise_chroma(features.colours_at(where)),
             coarse_colours=emphasise_chroma(features.colours),
@@ -80,10 +80,10 @@ class BandEngine:
         return unsolved(scores, markers)
 
 
-def level_of(levelled: np.ndarray, spacing: tuple[float, ...], usual_step: float | None = None) -> Level:
+def level_of(levelled: np.ndarray, spacing: tuple[float, ...], usual_step: float | None = None) -> BandGrid:
     shape, colours = levelled.shape[1:], levelled * np.float32(LIGHTNESS / len(levelled) ** 0.5)
     flat = colours.reshape(len(colours), -1)
-    level = Level(
+    level = BandGrid(
         shape=shape,
         colours_at=lambda where: flat.take(np.ravel_multi_index(tuple(where), shape), 1),
         coarse_colours=colours,

@@ -7,7 +7,7 @@ from segprop.core.arrays.lattice import ravel
 from segprop.core.markers import Markers
 from segprop.features.channels import emphasise_chroma
 from segprop.features.transform import Features
-from segprop.propagation.graph.band import Level
+from segprop.propagation.graph.band import BandGrid
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import ProbabilityMap
 from segprop.segmentation.engines.refine import refine
@@ -24,7 +24,7 @@ class PixelLevels:
         self._grid = grid = features.grid
         colours = emphasise_chroma(features.colours)
         flat = colours.reshape(len(colours), -1)
-        self._working = Level(
+        self._working = BandGrid(
             shape=grid.shape,
             colours_at=lambda where: flat.take(ravel(where, grid.shape), 1),
             coarse_colours=emphasise_chroma(means.T).astype(np.float32).take(index, 1),
@@ -32,7 +32,7 @@ class PixelLevels:
             strides=tuple(max(1, round(each)) for each in sight),
             reach=reach,
         )
-        self._full = Level(
+        self._full = BandGrid(
             shape=grid.full_shape,
             colours_at=lambda where: emphasise_chroma(features.colours_at(where)),
             coarse_colours=colours,

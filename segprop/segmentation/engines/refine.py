@@ -16,7 +16,7 @@ from segprop.core.arrays.lattice import changes, dilate, enlarge, ravel
 from segprop.core.arrays.threads import in_threads
 from segprop.core.markers import Markers
 from segprop.propagation.graph import Graph
-from segprop.propagation.graph.band import Band, Level
+from segprop.propagation.graph.band import Band, BandGrid
 from segprop.propagation.methods.base import Method
 from segprop.propagation.methods.run import Propagator, relax_lattice
 from segprop.propagation.solver.linear import Solution
@@ -44,7 +44,7 @@ class Patch(NamedTuple):
 
 def refine(
     coarse: ProbabilityMap,
-    level: Level,
+    level: BandGrid,
     markers: Markers,
     method: Method,
     exact: bool,
@@ -68,7 +68,7 @@ def refine(
 
 
 def _doubt(
-    coarse: ProbabilityMap, labels: np.ndarray, level: Level, markers: Markers, exact: bool
+    coarse: ProbabilityMap, labels: np.ndarray, level: BandGrid, markers: Markers, exact: bool
 ) -> np.ndarray:
     """The cells within sight of a change of label, or of a marker that the coarse solve got wrong.
 
@@ -83,7 +83,7 @@ def _doubt(
     return sources | in_sight
 
 
-def _sight(level: Level) -> np.ndarray:
+def _sight(level: BandGrid) -> np.ndarray:
     """In cells. A change marks both its sides, which is one cell of sight already."""
     margin = np.floor(MARGIN * level.reach / level.factors + 1 - ROUND_UP_FROM).astype(int)
     return np.array(level.strides) - 1 + margin
@@ -110,7 +110,7 @@ def _solve_tile(
     doubt: np.ndarray,
     rows: np.ndarray,
     coarse: ProbabilityMap,
-    level: Level,
+    level: BandGrid,
     method: Method,
     exact: bool,
 ) -> Patch | None:

@@ -9,13 +9,20 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from segprop.analysis.drawing.side_by_side import encode_figure
-from segprop.workflows.check.pictures import BINS_PER_DOUBLING, Kind, Picture, furthest, most_in_doubt, short
+from segprop.workflows.check.pictures import (
+    BINS_PER_DOUBLING,
+    PictureCounts,
+    SizeGroup,
+    furthest,
+    most_in_doubt,
+    short,
+)
 from segprop.workflows.evaluation import report
 from segprop.workflows.evaluation.report.panels import data_address
 from segprop.workflows.evaluation.report.plots import INCHES, Plot, line_style
 
 
-def render_check(pictures: Sequence[Picture], failed: Sequence[str], names: Mapping[int, str]) -> bytes:
+def render_check(pictures: Sequence[PictureCounts], failed: Sequence[str], names: Mapping[int, str]) -> bytes:
     loader = PrefixLoader(
         {"check": PackageLoader(__package__, "."), "report": PackageLoader(report.__name__, ".")}
     )
@@ -42,7 +49,7 @@ def render_check(pictures: Sequence[Picture], failed: Sequence[str], names: Mapp
     return page.encode(errors="backslashreplace")
 
 
-def _plot_counts(pictures: Sequence[Picture], class_id: int) -> Plot:
+def _plot_counts(pictures: Sequence[PictureCounts], class_id: int) -> Plot:
     axes = (figure := Figure(INCHES, layout="constrained")).subplots()
     counts = [each.counts.get(class_id, 0) for each in pictures]
     axes.stairs(counts, np.arange(len(counts) + 1) + 0.5, fill=True, color=line_style(0)["color"])
@@ -51,7 +58,7 @@ def _plot_counts(pictures: Sequence[Picture], class_id: int) -> Plot:
     return _embed(figure, "Counts by picture")
 
 
-def _plot_sizes(pictures: Sequence[Picture], kind: Kind) -> Plot:
+def _plot_sizes(pictures: Sequence[PictureCounts], kind: SizeGroup) -> Plot:
     axes, bins = (figure := Figure(INCHES, layout="constrained")).subplots(), Counter[int]()
     for each in pictures:
         bins.update(each.bins.get(kind, ()))

@@ -16,7 +16,7 @@ LEAST_SPREAD = 0.1  # of a logarithm, so that like pictures make no outlier of a
 FAR = 2.0  # robust standard deviations
 
 
-class Kind(NamedTuple):
+class SizeGroup(NamedTuple):
     """Of objects whose sizes can be compared."""
 
     class_id: int
@@ -24,24 +24,24 @@ class Kind(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Picture:
+class PictureCounts:
     id: str
     doubt: float
     counts: dict[int, int]
-    medians: dict[Kind, float]
-    bins: dict[Kind, Counter[int]]
+    medians: dict[SizeGroup, float]
+    bins: dict[SizeGroup, Counter[int]]
     """Of the sizes' logarithms, so that a large batch is not held whole."""
     preview: Path | None
 
     @classmethod
-    def read(cls, name: str, report: Mapping[str, Any], table: Path, preview: Path | None) -> "Picture":
+    def read(cls, name: str, report: Mapping[str, Any], table: Path, preview: Path | None) -> "PictureCounts":
         sizes = defaultdict(list)
         with table.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             for row in csv.DictReader(file):
                 with suppress(KeyError, TypeError, ValueError):  # a spreadsheet may have rewritten it
                     column, power = ("area", "²") if "area" in row else ("volume", "³")
                     if 0 < (size := float(row[column])) < np.inf:
-                        sizes[Kind(int(row["class"]), row["unit"] + power)].append(size)
+                        sizes[SizeGroup(int(row["class"]), row["unit"] + power)].append(size)
         totals = report.get("totals", {}).items()
         counts = {int(key.removeprefix("count_")): n for key, n in totals if key.startswith("count_")}
         medians = {kind: float(np.median(own)) for kind, own in sizes.items()}
@@ -52,12 +52,12 @@ class Picture:
         return cls(name, report.get("doubt", 0.0), counts, medians, bins, preview)
 
 
-def most_in_doubt(pictures: Sequence[Picture]) -> list[tuple[Picture, str]]:
+def most_in_doubt(pictures: Sequence[PictureCounts]) -> list[tuple[PictureCounts, str]]:
     ranked = sorted(pictures, key=lambda each: -each.doubt)
     return [(each, f"doubt {each.doubt:.2f}") for each in ranked[:SHOWN]]
 
 
-def furthest(pictures: Sequence[Picture]) -> list[tuple[Picture, str]]:
+def furthest(pictures: Sequence[PictureCounts]) -> list[tuple[PictureCounts, str]]:
     """By the count or the median size of any class, each with the reason."""
     measures: dict[tuple[str, str], dict[int, float]] = defaultdict(dict)
     for index, each in enumerate(pictures):

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from segprop.analysis.objects.find import Parting
-from segprop.analysis.objects.measure import ROWS_AT_ONCE, Measurer, Shape
+from segprop.analysis.objects.measure import ROWS_AT_ONCE, Measurer, ShapeMeasures
 from segprop.analysis.objects.shards import Shards, find_shards, object_sides, rim_of
 from segprop.analysis.objects.stitch import match, stitch
 from segprop.analysis.objects.tally import Tally
@@ -26,7 +26,7 @@ from segprop.io.slides.mosaic import Mosaic
 from segprop.io.tables import encode_csv
 from segprop.workflows.measuring import IDENTITY, Counting, measurer_of, named_rows, scale_of
 from segprop.workflows.runner.run import Runner
-from segprop.workflows.slides.masking import Frame
+from segprop.workflows.slides.masking import TimePoint
 
 NOTES, SIZES = ".npz", ".sizes.npz"  # beside each tile of pieces
 MARGIN = 64  # pixels that are read beyond a tile, to hold most of the objects that start in it
@@ -42,7 +42,7 @@ class Counted:
 
 
 def count_frames(
-    frames: Sequence[Frame],
+    frames: Sequence[TimePoint],
     masks: Sequence[Mosaic],
     counting: Counting,
     parting: Parting,
@@ -72,7 +72,7 @@ def count_frames(
     return numbers, {f"count_{class_id}": counts[class_id] for class_id in counting.class_ids}
 
 
-def _count(frame: Frame, mask: Mosaic, parting: Parting, counting: Counting, runner: Runner) -> Counted:
+def _count(frame: TimePoint, mask: Mosaic, parting: Parting, counting: Counting, runner: Runner) -> Counted:
     assert parting.spacing
     folder = frame.folder / f"pieces of {list(counting.class_ids)}"
     pieces = Mosaic(folder, mask.shape, object_sides(mask.shape, parting.spacing), np.dtype(np.uint32))
@@ -103,7 +103,7 @@ def _count(frame: Frame, mask: Mosaic, parting: Parting, counting: Counting, run
     return Counted(numbers, np.array(counting.class_ids)[found.ranks], found.tally)
 
 
-def _shapes(counted: Counted, measurer: Measurer, runner: Runner) -> list[Shape]:
+def _shapes(counted: Counted, measurer: Measurer, runner: Runner) -> list[ShapeMeasures]:
     """Each object is read whole, with the tile in which its box starts."""
     starts, stops, numbers = counted.tally.starts, counted.tally.stops, counted.numbers
     fits = (stops - starts).prod(axis=1) <= LARGEST_BOX
@@ -118,7 +118,7 @@ def _shapes(counted: Counted, measurer: Measurer, runner: Runner) -> list[Shape]
     tiles = np.split(table[order], np.flatnonzero(np.diff(homes[order])) + 1) if len(table) else []
     task, shapes = (
         partial(_measure, numbers, measurer, len(set(counted.class_ids)) > 1),
-        [Shape()] * len(starts),
+        [ShapeMeasures()] * len(starts),
     )
     for some in runner.results("Measuring objects", task, tiles):
         for number, shape in some.items():
@@ -126,7 +126,9 @@ def _shapes(counted: Counted, measurer: Measurer, runner: Runner) -> list[Shape]
     return shapes
 
 
-def _measure(numbers: Mosaic, measurer: Measurer, nested: bool, table: np.ndarray) -> dict[int, Shape]:
+def _measure(
+    numbers: Mosaic, measurer: Measurer, nested: bool, table: np.ndarray
+) -> dict[int, ShapeMeasures]:
     """`table` has a row for each object: its number, its class, and the two corners of its box."""
     ndim, shapes = len(numbers.shape), {}
     starts = table[:, 2 : 2 + ndim]
@@ -143,7 +145,7 @@ def _measure(numbers: Mosaic, measurer: Measurer, nested: bool, table: np.ndarra
 
 
 def _size(
-    frame: Frame, mask: Mosaic, pieces: Mosaic, class_ids: Sequence[int], parting: Parting, core: Span
+    frame: TimePoint, mask: Mosaic, pieces: Mosaic, class_ids: Sequence[int], parting: Parting, core: Span
 ) -> None:
     """A first parting, which knows no usual size yet."""
     sizes = _shards(
@@ -152,14 +154,14 @@ def _size(
     _write_notes(pieces.path(core, SIZES), dict(zip(map(str, class_ids), sizes, strict=True)))
 
 
-def _shards(frame: Frame, mask: Mosaic, class_ids: Sequence[int], parting: Parting, core: Span) -> Shards:
+def _shards(frame: TimePoint, mask: Mosaic, class_ids: Sequence[int], parting: Parting, core: Span) -> Shards:
     return find_shards(
         mask.__getitem__, lambda box: frame.read([box])[0], mask.shape, core, class_ids, parting
     )
 
 
 def _find(
-    frame: Frame, mask: Mosaic, pieces: Mosaic, class_ids: Sequence[int], parting: Parting, core: Span
+    frame: TimePoint, mask: Mosaic, pieces: Mosaic, class_ids: Sequence[int], parting: Parting, core: Span
 ) -> None:
     shards = _shards(frame, mask, class_ids, parting, core)
     own = shards.numbers[relative(core, rim_of(core, mask.shape))]

@@ -32,7 +32,7 @@ from segprop.workflows.request import ANY, Request
 from segprop.workflows.runner.key import describe_settings, make_key
 from segprop.workflows.runner.run import Runner
 from segprop.workflows.runner.scratch import scratch_folder
-from segprop.workflows.slides.masking import Frame, make_mask, make_pyramid
+from segprop.workflows.slides.masking import TimePoint, make_mask, make_pyramid
 from segprop.workflows.slides.route import has_overlay
 
 OVERLAY_SIDE = 2048
@@ -83,7 +83,7 @@ def _draft(
     model, everywhere, folder = options.model, replace(file, path=file.path.absolute()), scratch / "drafts"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    frames = [Frame(everywhere, number, scratch / str(number)) for number in range(slide.frames)]
+    frames = [TimePoint(everywhere, number, scratch / str(number)) for number in range(slide.frames)]
     tiers = plan_pyramid(slide.level_shapes)
     small = next(tier for tier in tiers if max(tier.shape) <= OVERLAY_SIDE) if "overlay" in paths else None
     masked = [make_mask(frame, tiling, options.method, small, runner) for frame in frames]

@@ -25,7 +25,7 @@ UNSETTLED = "unsettled"  # a file beside the tiles, so that a resumed run knows 
 
 
 @dataclass(frozen=True)
-class Frame:
+class TimePoint:
     """Small enough to go with every task."""
 
     file: SlideFile
@@ -45,7 +45,9 @@ class Masked:
     converged: bool
 
 
-def make_mask(frame: Frame, tiling: Tiling, method: Method, thumbnail: Tier | None, runner: Runner) -> Masked:
+def make_mask(
+    frame: TimePoint, tiling: Tiling, method: Method, thumbnail: Tier | None, runner: Runner
+) -> Masked:
     mask = Mosaic(frame.folder / "mask", tiling.shape, tiling.sides, tiling.classes.dtype)
     missing, count = mask.missing(), len(tiling.cores)
     if done := count - len(missing):
@@ -69,7 +71,7 @@ def make_pyramid(labels: Mosaic, tiers: Sequence[Tier], runner: Runner) -> list[
 
 
 def _look_over(
-    frame: Frame, tiling: Tiling, tier: Tier | None, runner: Runner
+    frame: TimePoint, tiling: Tiling, tier: Tier | None, runner: Runner
 ) -> tuple[Overview, np.ndarray | None]:
     whole, thumbnail = None, None
     if tier:
@@ -84,7 +86,7 @@ def _look_over(
 
 
 def _overview(
-    frame: Frame, tiling: Tiling, tier: Tier | None, core: Span
+    frame: TimePoint, tiling: Tiling, tier: Tier | None, core: Span
 ) -> tuple[Overview, tuple[Span, np.ndarray] | None]:
     (pixels,) = frame.read([core])
     if tier is None:
@@ -95,7 +97,7 @@ def _overview(
     return tiling.overview(pixels, core), (box, small)
 
 
-def _label(frame: Frame, labeller: Labeller, mask: Mosaic, core: Span) -> None:
+def _label(frame: TimePoint, labeller: Labeller, mask: Mosaic, core: Span) -> None:
     labels, converged = labeller(frame.read([labeller.tiling.window(core)])[0], core)
     if not converged:
         write_files({mask.folder / UNSETTLED: b""})
