@@ -50,7 +50,9 @@ def measure_cues(
 ) -> Cues:
     """`colours` has its channels first, as a FeatureTransform gives them. No superpixel spans two `parts`."""
     slopes = Slopes.of(colours, scale)
-    superpixels, means = find_superpixels(colours, slopes.gradient, scale, detail)
+    # What a stack shows is often a few voxels thick, and blurred slopes would hide its walls.
+    gradient = slopes.gradient if len(scale) == 2 else slopes.fine_gradient
+    superpixels, means = find_superpixels(colours, gradient, scale, detail)
     if parts is not None:
         keys = superpixels.index * (int(parts.max()) + 1) + parts
         superpixels = Superpixels((np.cumsum(np.bincount(keys.ravel()) > 0) - 1).take(keys))
