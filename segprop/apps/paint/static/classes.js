@@ -65,7 +65,8 @@ export class ClassList {
   /** By id, or nothing. */
   showCounts(counts = null) {
     const lines = this.classes.filter(({ id }) => id in (counts ?? {})).map(({ id, name }) => `${name}: ${counts[id]}`);
-    say("counts", (this.counts = counts) ? `Objects. ${lines.join(", ") || "None"}` : "");
+    this.counts = counts;
+    say("counts", counts ? `Objects. ${lines.join(", ") || "None"}` : "");
   }
 
   /** Objects can only be edited where they are counted. */
