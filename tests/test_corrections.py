@@ -8,7 +8,7 @@ from scenes import dots, glow, iou, load, shapes, volume
 from scipy import ndimage
 
 import segprop
-from segprop.segmentation.network.corrections.view import SAMPLES, View
+from segprop.segmentation.network.corrections.sampling import SAMPLES, Sampling
 
 Y, X = np.indices((160, 300))
 DISCS = [np.hypot(Y - 80, X - x) < 30 for x in (50, 150, 250)]
@@ -135,7 +135,7 @@ def test_a_long_mistake_is_followed_far_from_the_click():
     assert iou(labels, ids(body | tail)) > 0.97
 
 
-def test_a_click_removes_a_rod_that_is_longer_than_its_first_view():
+def test_a_click_removes_a_rod_that_is_longer_than_its_first_sampling():
     y, x = np.indices((120, 900))
     rod = (abs(y - 60) < 5) & (x > 50) & (x < 860)
     assert (segprop.segment(photo(rod), clicks=[(500, 60, 2)], mask=ids(rod)).labels == 2).all()
@@ -170,12 +170,14 @@ def test_a_models_mask_is_corrected_like_any_other():
 
 
 @pytest.mark.parametrize("shape", [(30, 40), (3000, 4000), (200, 900, 900)])
-def test_a_view_has_few_samples_and_is_densest_at_its_core(shape):
+def test_a_sampling_has_few_samples_and_is_densest_at_its_core(shape):
     core = tuple(slice(side // 3, side // 3 + 3) for side in shape)
-    view = View.around(core, 12, np.inf, shape, np.ones(len(shape)))
-    assert np.prod(view.shape) <= 1.2 * SAMPLES[len(shape)]
-    assert view.pixels_of(tuple(slice(0, side) for side in view.shape)) == tuple(slice(0, n) for n in shape)
-    assert view.step_in(core) <= 4
+    sampling = Sampling.around(core, 12, np.inf, shape, np.ones(len(shape)))
+    assert np.prod(sampling.shape) <= 1.2 * SAMPLES[len(shape)]
+    assert sampling.pixels_of(tuple(slice(0, side) for side in sampling.shape)) == tuple(
+        slice(0, n) for n in shape
+    )
+    assert sampling.step_in(core) <= 4
 
 
 def test_clicks_on_real_photos_help(data):

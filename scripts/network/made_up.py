@@ -1,36 +1,86 @@
-"""Made-up pictures and stacks of cells, plain shapes and wires, with masks that miss some and take others."""
+"""Made-up pictures of cells, plain shapes and wires, and wrong masks for them and for stacks."""
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from network.starts import Start, depth_in, noise, random_rotation, rng
+from network.chance import depth_in, log_uniform, noise, random_rotation, rng
+from network.starts import Start, corners, loose_box
+from segprop import Segmenter
 
 
 def made_up():
     kind = rng.choice(["cells", "shapes", "wires"], p=[0.5, 0.27, 0.23])
-    ndim = 3 if kind != "wires" and rng.random() < 0.13 else 2
-    is_sparse = ndim == 2 and rng.random() < (0.5 if kind == "wires" else 0.12)
-    shape = tuple(rng.integers(*(28, 52) if ndim == 3 else (400, 700) if is_sparse else (120, 330), ndim))
-    largest = 12 if ndim == 3 or is_sparse else 22 if kind == "cells" else 50
-    radius = np.exp(rng.uniform(np.log(3.5), np.log(largest)))
+    is_sparse = rng.random() < (0.5 if kind == "wires" else 0.12)
+    shape = tuple(rng.integers(*(400, 700) if is_sparse else (120, 330), 2))
+    largest = 12 if is_sparse else 22 if kind == "cells" else 70
+    radius = log_uniform(3.5, largest)
     count = int(
-        np.clip(np.prod(shape) / (2 * radius) ** ndim * rng.uniform(0.05, 0.6), 3, 6 if is_sparse else 200)
+        np.clip(np.prod(shape) / (2 * radius) ** 2 * rng.uniform(0.05, 0.6), 3, 6 if is_sparse else 200)
     )
     if kind == "wires":
         numbers, rims = _wires(shape, count := rng.integers(2, 6)), 0
     else:
         numbers, rims = _blobs(shape, count, radius, kind == "cells")
-    wanted = np.r_[False, rng.random(count) < rng.choice([0.75, 1])]
+    wanted = np.r_[False, rng.random(count) < rng.choice([0.5, 0.75, 1])]
     image = _painted(numbers, wanted, rims if kind == "cells" else None, radius)
     truth, mask = (
         (2 - wanted[numbers]).astype(np.uint8),
         _wrong_mask(numbers, wanted, radius, kind == "wires"),
     )
-    seams = tuple(_seams(numbers * (mask & (truth == 1)))) if kind == "cells" and ndim == 2 else ()
+    seams = tuple(_seams(numbers * (mask & (truth == 1)))) if kind == "cells" else ()
     for seam in seams:
         truth[seam] = 2
-    return Start(image, truth, (2 - mask).astype(np.uint8), 0 * truth, seams=seams, made_up=True)
+    return Start(image, truth, (2 - mask).astype(np.uint8), 0 * truth, seams=seams, many=True)
+
+
+def in_stack(stack):
+    """With the answer to a box, to strokes or to scattered dots, or with a spoilt truth."""
+    image, objects, spacing = stack.image, stack.objects, stack.spacing
+    many = objects.max() > 1 and rng.random() < 0.5
+    figure = objects > 0 if many else objects == 1
+    truth, box = (2 - figure).astype(np.uint8), None if many else loose_box(figure)
+    segmenter, marks = Segmenter(image, channel_axis=None, spacing=spacing, find="marked"), 0 * truth
+    if (chance := rng.random()) < 0.25 and box:
+        mask = segmenter.segment(boxes=[corners(box)]).labels == 1
+    elif chance < 0.25:
+        mask = _wrong_mask(objects, np.arange(objects.max() + 1) > 0, 5, False)
+    elif chance < 0.5:
+        marks = marks if stack.marks is None else stack.marks.astype(np.uint8)
+        mask = segmenter.segment(marks if (marks == 1).any() else _dots(truth)).labels == 1
+    else:
+        mask = _spoilt_solid(image, figure, spacing)
+    if box and rng.random() < 0.7:
+        within = np.zeros_like(mask)
+        within[box] = True
+        mask &= within
+    mask = np.where(marks > 0, marks, 2 - mask).astype(np.uint8)
+    return Start(image[..., None], truth, mask, marks, box, spacing=spacing, many=many)
+
+
+def _dots(truth):
+    dots, count = np.zeros_like(truth), log_uniform(4, 60)
+    for class_id, more in ((1, 1), (2, rng.uniform(1, 8))):
+        dots.put(rng.choice(np.flatnonzero(truth == class_id), round(more * count)), class_id)
+    return dots
+
+
+def _spoilt_solid(image, figure, spacing):
+    """Its outline strays, most of all into what looks like the figure. At times a whole end is missing."""
+    depths = ndimage.distance_transform_edt(figure, spacing)
+    heights = (depths - ndimage.distance_transform_edt(~figure, spacing)) / max(depths.max(), 3)
+    smooth = ndimage.gaussian_filter(image, 0.7)
+    unlike = abs(smooth - np.median(smooth[figure])) / (smooth[figure].std() + 0.1 * smooth.std())
+    heights += log_uniform(0.08, 0.7) * noise(figure.shape, rng.uniform(2.5, 7) / np.array(spacing))
+    heights += rng.choice([0, 0.4, 0.8, 1.5]) * np.tanh(rng.uniform(0.6, 1.6) - unlike) + rng.normal(0, 0.15)
+    mask = ndimage.shift(heights > 0, rng.normal(0, rng.choice([0, 0, 0, 1.5]), 3) / spacing, order=0)
+    if rng.random() < 0.25:
+        normal = random_rotation(3)[0] if rng.random() < 0.6 else rng.permutation([1, 0, 0])
+        along = np.moveaxis(np.indices(figure.shape), 0, -1) @ normal
+        mask = (figure if rng.random() < 0.5 else mask) & (
+            along > np.quantile(along[figure], rng.uniform(0.1, 0.7))
+        )
+    return mask
 
 
 def _blobs(shape, count, radius, may_touch):

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from network.starts import deep_place, depth_in, rng
+from network.chance import deep_place, depth_in, rng
 
 COARSE = 3  # marks are planned on every so many pixels
 

@@ -8,9 +8,9 @@ from common import load_case, photos_of, tuning_photos
 from embeddings import dinov2_features
 from scipy import ndimage
 
+from network.chance import box_of, noise, rng
 from network.made_up import made_up
 from network.marks import COARSE
-from network.starts import box_of, noise, rng
 from segprop.core.arrays.resample import resample_window
 
 WITH_LEARNT = {"objects": 1, "scenes": 2, "bsds-train": 3}  # every so many photos also get DINOv2's features
@@ -26,8 +26,8 @@ class Case(NamedTuple):
 
 
 def tuning_cases(name):
-    """Some photos of `objects` are in `bsds-val` too, and are left out."""
-    reported = {photo.stem for photo in photos_of("bsds-val")}
+    """Some photos are also held out in another set, and are left out."""
+    reported = {photo.stem for photo in photos_of("bsds-val") + photos_of("objects")[1::2]}
     for number, photo in enumerate(tuning_photos(name)):
         if photo.stem not in reported:
             image, marks, truth = load_case(photo)

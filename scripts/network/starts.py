@@ -1,15 +1,12 @@
-"""Pictures with a truth and a wrong mask: segprop's first answers on the tuning photos, and variations."""
+"""Photos with a truth and a wrong mask: segprop's first answers, and variations of them."""
 
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from common import load_case, tuning_photos
-from embeddings import dinov2_features
-from PIL import Image
 from scipy import ndimage
 
-from network.chance import rng
+from network.chance import box_of, deep_place, depth_in, noise, random_rotation, rng
 from segprop import Segmenter
 from segprop.core.arrays.tiles import widened
 
@@ -17,78 +14,43 @@ from segprop.core.arrays.tiles import widened
 @dataclass(frozen=True)
 class Start:
     image: np.ndarray
+    """With its channels last."""
     truth: np.ndarray
     mask: np.ndarray
     marks: np.ndarray
     box: tuple | None = None
     """Around class 1."""
     learnt: np.ndarray | None = None
+    spacing: tuple | None = None
     seams: tuple = ()
     """Lines between touching cells, which are marked first."""
-    made_up: bool = False
+    many: bool = False
+    """Whether a class has many things, so that harm is judged beside the one that is marked."""
 
 
-def depth_in(region):
-    if region.ndim == 2:  # several times faster
-        return cv2.distanceTransform(np.pad(region, 1).view(np.uint8), cv2.DIST_L2, 0)[1:-1, 1:-1]
-    return ndimage.distance_transform_edt(np.pad(region, 1))[1:-1, 1:-1, 1:-1]
-
-
-def deep_place(depths, share):
-    """Any that is at least that share of the deepest."""
-    return np.unravel_index(rng.choice(np.flatnonzero(depths >= share * depths.max())), depths.shape)
-
-
-def noise(shape, blur):
-    values = ndimage.gaussian_filter(rng.normal(size=shape).astype(np.float32), blur)
-    return values / values.std()
-
-
-def box_of(region):
-    return ndimage.find_objects(region.view(np.uint8))[0]
-
-
-def from_photos(name):
-    """The answers to strokes, to a click and to a box. The few photos of `objects` come in four versions."""
-    for number, photo in enumerate(tuning_photos(name)):
-        case = load_case(photo)
-        learnt = dinov2_features(case[0], "dinov2") if name != "bsds-train" or number % 2 == 0 else None
-        yield from _answers(*case, learnt, name == "objects")
-        for version in range(3 * (name == "objects")):
-            yield from _answers(*_varied(*case, version), learnt[:, ::-1], True)
-
-
-def _varied(image, marks, truth, version):
-    size = (np.array(truth.shape[::-1]) * rng.uniform(0.6, 1.1) * (rng.uniform(0.85, 1.15), 1)).astype(int)
-    image = np.asarray(Image.fromarray(image).resize(tuple(size), Image.Resampling.BICUBIC))
-    pale = (0.3 * image + 0.7 * image.mean(axis=2, keepdims=True)).astype(np.uint8)
-    labels = (
-        np.asarray(Image.fromarray(each).resize(tuple(size), Image.Resampling.NEAREST))
-        for each in (marks, truth)
-    )
-    image = (image, image[..., rng.permutation(3)], pale)[version]
-    return [np.ascontiguousarray(each[:, ::-1]) for each in (image, *labels)]
-
-
-def _answers(image, marks, truth, learnt, is_object):
-    segmenter = Segmenter(image)
-    yield Start(image, truth, segmenter.segment(marks).labels, marks, learnt=learnt)
-    regions = sorted((truth == each for each in np.unique(truth[truth > 0])), key=np.sum, reverse=True)
-    for figure in [truth == 1] if is_object else list(filter(_is_like_an_object, regions))[:2]:
+def answers(case, figures):
+    """To the photo's strokes, and to a box and at times a click on each figure."""
+    segmenter, image, truth = Segmenter(case.image, find="marked"), case.image, case.truth
+    if len(np.unique(case.marks)) > 2 and (not figures or rng.random() < 0.5):
+        yield Start(image, truth, segmenter.segment(case.marks).labels, case.marks, learnt=case.learnt)
+    for figure in figures:
         own, dab = np.where(figure, 1, 2 * (truth > 0)).astype(np.uint8), np.zeros_like(truth)
-        y, x = deep_place(depth_in(figure), rng.choice([0.4, 1]))
-        dab[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2] = 1
-        yield Start(image, own, segmenter.segment(clicks=[(x, y, 1)]).labels, dab, learnt=learnt)
-        slack = np.multiply(figure[box_of(figure)].shape, rng.uniform(0, 0.1, 2) * (rng.random() < 0.3))
-        rows, columns = box = widened(box_of(figure), slack.astype(int), truth.shape)
-        mask = segmenter.segment(boxes=[(columns.start, rows.start, columns.stop, rows.stop)]).labels
-        yield Start(image, own, mask, 0 * dab, box, learnt)
+        box = loose_box(figure)
+        yield Start(image, own, segmenter.segment(boxes=[corners(box)]).labels, 0 * dab, box, case.learnt)
+        if rng.random() < 0.4:
+            y, x = deep_place(depth_in(figure), rng.choice([0.4, 1]))
+            dab[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2] = 1
+            yield Start(image, own, segmenter.segment(clicks=[(x, y, 1)]).labels, dab, learnt=case.learnt)
 
 
-def _is_like_an_object(region):
-    return (
-        0.01 < region.mean() < 0.6 and np.r_[region[0], region[-1], region[:, 0], region[:, -1]].mean() < 0.25
-    )
+def loose_box(figure):
+    """Or, more often, a tight one."""
+    slack = figure[box_of(figure)].shape * rng.uniform(0, 0.1, figure.ndim) * (rng.random() < 0.3)
+    return widened(box_of(figure), slack.astype(int), figure.shape)
+
+
+def corners(box):
+    return *(span.start for span in box[::-1]), *(span.stop for span in box[::-1])
 
 
 def spoilt(start):
@@ -100,6 +62,15 @@ def spoilt(start):
         patches = cv2.resize(noise(truth[::4, ::4].shape, rng.uniform(4, 12)), truth.shape[::-1])
         level = rng.choice([-np.inf, 0.8, 1.2]) if (truth == own).mean() < 0.35 else 1.4
         mask[(truth == own) & (patches > level)] = other
+    return replace(start, mask=mask, marks=0 * start.marks, box=None)
+
+
+def warped(start):
+    """As from a tool whose outlines do not follow the edges."""
+    shape, reach = start.mask.shape, rng.uniform(1, 6)
+    shifts = (cv2.resize(noise(start.mask[::8, ::8].shape, 2), shape[::-1]) for _ in shape)
+    y, x = (own + reach * shift for own, shift in zip(np.indices(shape, np.float32), shifts, strict=True))
+    mask = cv2.remap(start.mask, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
     return replace(start, mask=mask, marks=0 * start.marks, box=None)
 
 
@@ -120,11 +91,10 @@ def with_holes(start):
     return start
 
 
-def with_stranger(start, objects):
+def with_stranger(start, source):
     """Another photo's object on the largest class, either missed or wrongly taken."""
     ground = np.bincount(start.truth[start.truth > 0]).argmax()
     figure, room = rng.choice(np.setdiff1d(start.truth, [0, ground])), depth_in(start.truth == ground)
-    source = objects[rng.integers(len(objects))]
     box = box_of(source.truth == 1)
     zoom = np.clip(room.max() * rng.uniform(0.6, 2.2), 24, 250) / max(source.truth[box].shape)
     size = tuple(max(int(side * zoom), 4) for side in source.truth[box].shape[::-1])
@@ -147,7 +117,3 @@ def _pasted(start, patch, shape, room, true_class, given_class):
 def _around(centre, patch, shape):
     sides = zip(centre, patch.shape, shape, strict=True)
     return np.ix_(*((at - length // 2 + np.arange(length)).clip(0, side - 1) for at, length, side in sides))
-
-
-def random_rotation(ndim):
-    return np.linalg.qr(rng.normal(size=(ndim, ndim)))[0]

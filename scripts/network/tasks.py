@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from network.chance import box_of, rng
 from network.marks import COARSE, click_in, scattered_in, stroke_along, strokes_around, strokes_in
 from network.pictures import ONE_OBJECT, figures_of
-from network.starts import box_of, rng
 from segprop.core.arrays.resample import resample_window
 from segprop.core.arrays.tiles import relative, widened
 from segprop.core.evidence import Evidence

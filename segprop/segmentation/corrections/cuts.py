@@ -25,7 +25,9 @@ def find_cut(correction: Correction) -> tuple[Span, np.ndarray] | None:
     margins = [length // 2 + 4 * FEW_PIXELS] * len(sides)
     plane: tuple[slice | int, ...] = ()
     if len(sides) > 2:  # in a stack, the line is judged on its slice
-        margins[across], plane = 0, (slice(None),) * across + (sides[across] // 2,)
+        if sides[across] > 1:
+            return None
+        margins[across], plane = 0, (slice(None),) * across + (0,)
     window = widened(correction.span, margins, correction.shape)
     cut = np.zeros(shape_of(window), bool)
     cut[tuple(correction.where - [[span.start] for span in window])] = True

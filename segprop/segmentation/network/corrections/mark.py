@@ -7,15 +7,15 @@ import numpy as np
 
 from segprop.core.arrays.lattice import changes, unravel
 from segprop.core.arrays.matrices import squared_distances
-from segprop.core.arrays.tiles import Span
-from segprop.core.markers import Markers
+from segprop.core.arrays.tiles import Span, widened
+from segprop.core.markers import Markers, number_strokes
 from segprop.segmentation.engines.probabilities import ProbabilityMap
-from segprop.segmentation.network.corrections.view import View
+from segprop.segmentation.network.corrections.sampling import Sampling
 
 MOST_POINTS = 48  # of the mark
 MOST_OUTLINE_POINTS = 1500
 DEEPEST = 0.25  # of the picture's longest side
-NEAR, CLICK_LENGTH = 12, 5  # pixels
+NEAR, CLICK_LENGTH, OVERSHOOT = 12, 5, 6  # pixels
 OVERVIEW = 48  # samples along each side
 
 
@@ -30,7 +30,7 @@ class Correction:
     column: int
     """Their true class."""
     held: Markers
-    """The marks that agree with the mask."""
+    """The marks that agree with the mask, with the part of this stroke that does."""
     box: Span | None = None
     """Around the object that is corrected."""
     confined: bool = False
@@ -40,8 +40,8 @@ class Correction:
     def shape(self) -> tuple[int, ...]:
         return self.answer.rows.shape
 
-    def mask_in(self, view: View) -> np.ndarray:
-        return self.answer.table.winners.take(view.sample(self.answer.rows))
+    def mask_in(self, sampling: Sampling) -> np.ndarray:
+        return self.answer.table.winners.take(sampling.sample(self.answer.rows))
 
     @cached_property
     def span(self) -> Span:
@@ -86,11 +86,37 @@ class Correction:
         return thinned(self.where.T, MOST_POINTS) * self.spacing
 
     @cached_property
+    def ends(self) -> np.ndarray:
+        """The positions of the mark's two ends, a row each."""
+        positions = self.where.T * self.spacing
+        first = positions[np.square(positions - positions.mean(axis=0)).sum(axis=1).argmax()]
+        return np.array([first, positions[np.square(positions - first).sum(axis=1).argmax()]])
+
+    @cached_property
+    def middle(self) -> np.ndarray:
+        """The marked pixels that lie too far from both ends to have overshot, or else the central one."""
+        positions = self.where.T * self.spacing
+        chosen = distances(positions, self.ends, np.inf) > OVERSHOOT
+        chosen[np.square(positions - positions.mean(axis=0)).sum(axis=1).argmin()] = True
+        return self.where[:, chosen]
+
+    @cached_property
+    def agreeing(self) -> int:
+        """How many pixels nearby are of the same stroke, but agree with the mask."""
+        window = widened(self.span, [2 * NEAR] * len(self.shape), self.shape)
+        own = self.held.where[:, (self.held.columns == self.column) & self.held.within(window)]
+        if not (count := own.shape[1]):
+            return 0
+        where = np.hstack([own, self.where])
+        strokes = number_strokes(Markers(where, np.zeros(where.shape[1], np.intp), 1))
+        return int(np.isin(strokes[:count], strokes[count:]).sum())
+
+    @cached_property
     def depths(self) -> np.ndarray:
         """From each of the `points` to where the mask has the true class. People mark the middle of a
         mistake, so this is the first hint of its size."""
-        view = View.around(self.span, NEAR, np.inf, self.shape, self.spacing)
-        outline = outline_of(self.mask_in(view) == self.column, view, MOST_OUTLINE_POINTS)
+        sampling = Sampling.around(self.span, NEAR, np.inf, self.shape, self.spacing)
+        outline = outline_of(self.mask_in(sampling) == self.column, sampling, MOST_OUTLINE_POINTS)
         return distances(self.points, outline, DEEPEST * self.side) + 0.5
 
     @cached_property
@@ -98,9 +124,11 @@ class Correction:
         return float(np.median(self.depths))
 
 
-def outline_of(region: np.ndarray, view: View, most: int) -> np.ndarray:
+def outline_of(region: np.ndarray, sampling: Sampling, most: int) -> np.ndarray:
     """The positions of some of the outermost samples of a region."""
-    return view.positions(unravel(thinned(np.flatnonzero(region & changes(region)), most), view.shape))
+    return sampling.positions(
+        unravel(thinned(np.flatnonzero(region & changes(region)), most), sampling.shape)
+    )
 
 
 def distances(points: np.ndarray, others: np.ndarray, most: float) -> np.ndarray:

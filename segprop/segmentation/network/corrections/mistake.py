@@ -8,19 +8,18 @@ from segprop.core.arrays.tiles import Span, shape_of
 from segprop.features.learnt import main_components
 from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
-from segprop.segmentation.network.corrections.features import gather_clues
+from segprop.segmentation.network.corrections.features import measure_features
 from segprop.segmentation.network.corrections.guess import guess_odds
 from segprop.segmentation.network.corrections.mark import Correction
 from segprop.segmentation.network.corrections.outline import Guess, trace_outline
 from segprop.segmentation.network.corrections.regions import Regions, Role
-from segprop.segmentation.network.corrections.view import View
-from segprop.segmentation.network.layers import Network
-from segprop.segmentation.network.weights import Names, fitted_network
+from segprop.segmentation.network.corrections.sampling import Sampling
+from segprop.segmentation.network.weights import fitted_network
 
 COMPONENTS = 16
-MOST_VIEWS = 4
-FINER = 2  # times; what another view must gain to be worth its time
-WIDEST_CENTRE = 48  # pixels; the first view stays dense at the mark, which may lie on a speck
+MOST_SAMPLINGS = 4
+FINER = 2  # times; what another sampling must gain to be worth its time
+WIDEST_CENTRE = 48  # pixels; the first sampling stays dense at the mark, which may lie on a speck
 NEARLY_ALL = 0.9  # of a piece of the mask; what would be left of it is crumbs
 PLAIN = 0.1  # of the contrast with the true class
 GRAZE, SLIVER = 2, 3  # depths in pixels: a mark that barely crosses an outline means no more than a sliver
@@ -28,40 +27,35 @@ UNJOINED = 0.3  # the probability of a likely region that does not join the mark
 
 
 class MistakeFinder:
-    def __init__(self, features: Features, network: Network | None = None) -> None:
+    def __init__(self, features: Features) -> None:
         self.features, self.learnt = features, features.learnt
-        self.network = network or fitted_network("corrections", Names())
         if self.learnt is not None:
             *cells, channels = self.learnt.shape
             self.learnt = main_components(self.learnt.reshape(-1, channels), COMPONENTS).reshape(*cells, -1)
 
     def __call__(self, correction: Correction, method: Method) -> tuple[Span, np.ndarray]:
         """A window, and the mistake's pixels in it."""
-        view = self._first_view(correction)
-        for _ in range(MOST_VIEWS):
-            guess = self.guess(correction, view)
-            span = view.pixels_of(guess.samples)
-            better = _view_of(span, correction)
+        sampling = first_sampling(correction)
+        for _ in range(MOST_SAMPLINGS):
+            guess = self.guess(correction, sampling)
+            span = sampling.pixels_of(guess.samples)
+            better = _sampling_of(span, correction)
             runs_on = (guess.shares[guess.regions.at_limit] > 0.5).any()
-            if not runs_on and view.step_in(span) <= FINER * max(better.step_in(span), 1):
+            if not runs_on and sampling.step_in(span) <= FINER * max(better.step_in(span), 1):
                 break
-            view = better
+            sampling = better
         window, pixels = trace_outline(self.features, correction, guess, method)
         if correction.depths.max() <= GRAZE and ndimage.binary_erosion(pixels, iterations=SLIVER).any():
             pixels[:] = False
             pixels[tuple(correction.where - [[span.start] for span in window])] = True
         return window, pixels
 
-    def _first_view(self, correction: Correction) -> View:
-        depth = correction.depths.max()
-        doubling, margin = min(1.5 * depth + 10, WIDEST_CENTRE), 15 * depth + 80 + correction.length
-        return View.around(correction.span, doubling, margin, correction.shape, correction.spacing)
-
     def odds(self, correction: Correction, regions: Regions) -> np.ndarray:
-        return guess_odds(self.network, gather_clues(correction, regions, self.learnt), regions.links)
+        features = measure_features(correction, regions, self.learnt)
+        return guess_odds(fitted_network("corrections", features.names), features, regions.links)
 
-    def guess(self, correction: Correction, view: View) -> Guess:
-        regions = Regions(self.features, correction, view)
+    def guess(self, correction: Correction, sampling: Sampling) -> Guess:
+        regions = Regions(self.features, correction, sampling)
         shares = np.where(regions.open, expit(self.odds(correction, regions)), regions.marked)
         if _means_whole_piece(correction, regions, shares > 0.5):
             shares[regions.piece] = 1
@@ -90,6 +84,14 @@ def _means_whole_piece(correction: Correction, regions: Regions, likely: np.ndar
     )
 
 
-def _view_of(span: Span, correction: Correction) -> View:
+def first_sampling(correction: Correction) -> Sampling:
+    """A stack has few samples along each axis, and so they crowd nearer to the mark."""
+    depth, shape = correction.depths.max(), correction.shape
+    doubling = min(1.5 * depth + 10 if len(shape) == 2 else depth + 3, WIDEST_CENTRE)
+    margin = 15 * depth + 80 + correction.length
+    return Sampling.around(correction.span, doubling, margin, shape, correction.spacing)
+
+
+def _sampling_of(span: Span, correction: Correction) -> Sampling:
     size = (correction.spacing * shape_of(span)).max()
-    return View.around(span, size / 4 + 6, 2 * size + 30, correction.shape, correction.spacing)
+    return Sampling.around(span, size / 4 + 6, 2 * size + 30, correction.shape, correction.spacing)

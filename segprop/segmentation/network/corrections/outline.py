@@ -34,16 +34,16 @@ def trace_outline(
     features: Features, correction: Correction, guess: Guess, method: Method
 ) -> tuple[Span, np.ndarray]:
     """A window, and the mistake's pixels in it. All of them are joined to the mark."""
-    regions, view = guess.regions, guess.regions.view
-    samples = widened(guess.samples, [MARGIN] * len(view.shape), view.shape)
-    window, index = view.pixels_of(samples), regions.index[samples]
+    regions, sampling = guess.regions, guess.regions.sampling
+    samples = widened(guess.samples, [MARGIN] * len(sampling.shape), sampling.shape)
+    window, index = sampling.pixels_of(samples), regions.index[samples]
     grid, pixels = Grid.fit(shape_of(window), tuple(correction.spacing)), features.pixels[window]
     part = Features(pixels, grid, features.transform, features.transform(grid.shrink(pixels), grid.scale))
     middles = [
         span.start + factor // 2 + factor * np.arange(side)
         for span, factor, side in zip(window, grid.factors, grid.shape, strict=True)
     ]
-    pairs = zip(view.nearest(middles), samples, strict=True)
+    pairs = zip(sampling.nearest(middles), samples, strict=True)
     nearest = np.ix_(*(at.clip(max=span.stop - 1) - span.start for at, span in pairs))
     steps = np.maximum(np.divide(grid.shape, index.shape), 1)
     levels = PixelLevels(part, regions.cues.colours, index[nearest], SIGHT * steps, REACH * steps)

@@ -1,4 +1,4 @@
-"""The superpixels of a view, split wherever the mask changes, and the graph of their borders."""
+"""The superpixels of a sampling, split wherever the mask changes, and the graph of their borders."""
 
 from enum import IntEnum
 from functools import cached_property, reduce
@@ -10,10 +10,10 @@ from segprop.core.arrays.tiles import Span
 from segprop.features.cues import measure_cues
 from segprop.features.transform import Features
 from segprop.segmentation.network.corrections.mark import Correction
-from segprop.segmentation.network.corrections.view import View
+from segprop.segmentation.network.corrections.sampling import Sampling
 from segprop.segmentation.network.links import Links
 
-DETAIL = 0.35  # of the usual number of superpixels
+DETAIL = {2: 0.35, 3: 0.18}  # of the usual number of superpixels, by the number of axes
 SCALE = 0.8  # of the filters, in samples
 
 
@@ -24,12 +24,11 @@ class Role(IntEnum):
 
 
 class Regions:
-    def __init__(self, features: Features, correction: Correction, view: View) -> None:
-        self.view, ones = view, np.ones(len(view.shape))
-        roles = _roles(correction, view)
-        self.cues = measure_cues(
-            features.transform(view.sample(features.pixels), ones), SCALE * ones, DETAIL, roles
-        )
+    def __init__(self, features: Features, correction: Correction, sampling: Sampling) -> None:
+        self.sampling, ndim = sampling, len(sampling.shape)
+        roles = _roles(correction, sampling)
+        colours = features.transform(sampling.sample(features.pixels), np.ones(ndim))
+        self.cues = measure_cues(colours, np.full(ndim, SCALE), DETAIL[ndim], roles)
         self.superpixels = self.cues.superpixels
         self.index, self.ends = self.superpixels.index, self.superpixels.borders.ends
         self.count = len(self.superpixels.sizes)
@@ -37,19 +36,20 @@ class Regions:
         self.roles = np.empty(self.count, roles.dtype)
         self.roles[self.index] = roles
         self.marked, self.open = self.roles == Role.MARKED, self.roles <= Role.OTHER_CLASS
-        self.areas = self.superpixels.sum(view.areas())
+        self.areas = self.superpixels.sum(sampling.areas())
 
         self.at_frame, self.at_limit = np.zeros((2, self.count), bool)
-        """Whether each touches the picture's edge, and the view's edge within the picture."""
-        for axis, (places, side) in enumerate(zip(view.places, correction.shape, strict=True)):
+        """Whether each touches the picture's edge, and the sampling's edge within the picture."""
+        for axis, (places, side) in enumerate(zip(sampling.places, correction.shape, strict=True)):
             for end, frame in ((0, 0), (-1, side - 1)):
                 (self.at_frame if places[end] == frame else self.at_limit)[self.index.take(end, axis)] = True
 
     def holding(self, where: np.ndarray) -> np.ndarray:
         """Which regions hold any of these pixels."""
-        seen = [(at[0] <= own) & (own <= at[-1]) for at, own in zip(self.view.places, where, strict=True)]
+        seen = [(at[0] <= own) & (own <= at[-1]) for at, own in zip(self.sampling.places, where, strict=True)]
         return (
-            np.bincount(self.index[self.view.nearest(where[:, np.all(seen, axis=0)])], None, self.count) > 0
+            np.bincount(self.index[self.sampling.nearest(where[:, np.all(seen, axis=0)])], None, self.count)
+            > 0
         )
 
     @cached_property
@@ -65,16 +65,16 @@ class Regions:
         return np.bincount(pieces, self.marked)[pieces] > 0
 
 
-def _roles(correction: Correction, view: View) -> np.ndarray:
-    mask = correction.mask_in(view)
+def _roles(correction: Correction, sampling: Sampling) -> np.ndarray:
+    mask = correction.mask_in(sampling)
     roles = (mask != correction.wrong_column).astype(np.int8)
     if correction.box and correction.confined:
-        roles[_beyond(correction.box, view)] = Role.BEYOND_BOX
+        roles[_beyond(correction.box, sampling)] = Role.BEYOND_BOX
     roles[mask == correction.column] = Role.TRUE_CLASS
-    roles[view.nearest(correction.where)] = Role.MARKED
+    roles[sampling.nearest(correction.where)] = Role.MARKED
     return roles
 
 
-def _beyond(box: Span, view: View) -> np.ndarray:
-    pairs = zip(np.ix_(*view.places), box, strict=True)
+def _beyond(box: Span, sampling: Sampling) -> np.ndarray:
+    pairs = zip(np.ix_(*sampling.places), box, strict=True)
     return reduce(np.logical_or, [(at < span.start) | (at >= span.stop) for at, span in pairs])

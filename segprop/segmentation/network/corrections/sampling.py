@@ -1,6 +1,6 @@
 """A picture sampled densely around one place, and ever more sparsely away from it.
 
-The number of samples is fixed, so that work on a view takes the same time in a picture of any size.
+The number of samples is fixed, so that work on a sampling takes the same time in a picture of any size.
 """
 
 from dataclasses import dataclass
@@ -10,12 +10,12 @@ import numpy as np
 
 from segprop.core.arrays.tiles import Span
 
-SAMPLES = {2: 20_000, 3: 60_000}  # by the number of axes
+SAMPLES = {2: 20_000, 3: 30_000}  # by the number of axes
 GROWTH = 1.03
 
 
 @dataclass(frozen=True)
-class View:
+class Sampling:
     places: list[np.ndarray]
     """For each axis, the coordinates that are sampled, ascending."""
     spacing: np.ndarray
@@ -24,7 +24,7 @@ class View:
     @classmethod
     def around(
         cls, core: Span, doubling: float, margin: float, shape: tuple[int, ...], spacing: np.ndarray
-    ) -> "View":
+    ) -> "Sampling":
         """Even within `core`, about twice as sparse 2 × `doubling` from it, and up to `margin` from it."""
         first, last = np.array([(span.start, span.stop - 1) for span in core]).T
         bends, rooms = doubling / spacing, np.minimum([first, np.subtract(shape, 1) - last], margin / spacing)
@@ -63,7 +63,7 @@ class View:
         return tuple(slice(int(ends[span.start] + 1), int(ends[span.stop] + 1)) for ends, span in pairs)
 
     def positions(self, where: np.ndarray) -> np.ndarray:
-        """A row for each column of coordinates in the view, which need not be whole."""
+        """A row for each column of coordinates in the sampling, which need not be whole."""
         pairs = zip(where, self.places, strict=True)
         return np.transpose([np.interp(own, np.arange(len(at)), at) for own, at in pairs]) * self.spacing
 
