@@ -44,9 +44,9 @@ THIN_NODES, THIN_LABELS = 30_000, 30
 THIN_HEADER = "Graph", "Method", "Iterations", "s", "`spsolve`, s", "Speed-up", "Same label"
 
 
-class ImpatientDiagonal(linear.Diagonal):
+class ImpatientDiagonal:
     def __init__(self, matrix):
-        super().__init__(matrix)
+        self._inverse = 1 / matrix.diagonal()[:, None]
         self._deadline = time.perf_counter() + PATIENCE
         self._calls = 0
 
@@ -54,7 +54,7 @@ class ImpatientDiagonal(linear.Diagonal):
         if time.perf_counter() > self._deadline:
             raise TimeoutError(self._calls)
         self._calls += 1
-        return super().solve(residual)
+        return self._inverse * residual
 
 
 def sample(side):
@@ -84,7 +84,7 @@ def compare(side):
     building, graph = timed(lambda: PixelEngine(Features.of(photo, Grid.whole(shape, (1, 1)))).graph)
 
     def solve(strategy):
-        seeds, held = initial_state(evidence, shape)
+        seeds, held = initial_state(evidence.markers, shape)
         found = Propagator(graph, METHOD, held, strategy)(seeds)
         assert found.converged
         return found

@@ -35,13 +35,13 @@ def test_every_command_builds_the_graph_that_was_asked_for(run, tmp_path, graph)
     photo, strokes, truth = shapes(48, 64, noise=70)
     for folder, array in (("images", photo), ("scribbles", strokes), ("truth", truth)):
         save(tmp_path / "set" / folder / "a.png", array)
-    flags = ("--graph", graph, "--neighbours", 3, "--position", 0.1, "--plain")
+    flags = ("--graph", graph, "--neighbours", 3, "--position", 0.1)
     run("segment", "set/images/a.png", "--scribbles", "set/scribbles/a.png", *flags)
     run(*BATCH, "--jobs", 1, *flags)
     run("evaluate", "set", "-o", "scored", "--jobs", 1, *flags)
 
     def labels(**choices):
-        return segprop.Segmenter(photo, graph=graph, **choices).segment(strokes, plain=True).labels
+        return segprop.Segmenter(photo, graph=graph, **choices).segment(strokes).labels
 
     wanted = labels(neighbours=3, position=0.1)
     assert (wanted != labels(neighbours=3)).any() and (wanted != labels(position=0.1)).any()

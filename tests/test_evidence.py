@@ -1,4 +1,4 @@
-"""Soft scores and allowed classes reach every engine, as markers do."""
+"""Soft scores and allowed classes reach the engines that scorers are solved on, as markers do."""
 
 from dataclasses import replace
 
@@ -8,30 +8,30 @@ import pytest
 from segprop.core.annotations import Annotations
 from segprop.core.evidence import Evidence
 from segprop.core.markers import Markers
-from segprop.features.grid import Grid
-from segprop.features.transform import Features
+from segprop.features.picture import Picture
 from segprop.propagation.methods import EFTP
-from segprop.segmentation.engines.band import BandEngine
-from segprop.segmentation.engines.pixels import PixelEngine
-from segprop.segmentation.engines.superpixels import SuperpixelEngine
+from segprop.segmentation.engines.build import build_engine
 
 SHAPE = 60, 90
-ENGINES = [SuperpixelEngine, PixelEngine, BandEngine.on_grid]
+ENGINES = ["superpixels", "band"]
+FLAT = Picture(np.zeros((*SHAPE, 1)))
+EVEN = np.array([[[1, 0], [0, 1]]], float)
 
 
 def solve(engine, **more):
-    """A flat picture with a marker at each end, so that without more evidence it is cut in the middle."""
+    """A flat picture with a marker at each end, so that with even scores it is cut in the middle."""
     strokes = np.zeros(SHAPE, int)
     strokes[25:35, 1], strokes[25:35, -2] = 1, 2
-    features = Features.of(np.zeros((*SHAPE, 1)), Grid.whole(SHAPE, (1, 1)))
-    solved = engine(features).solve(replace(Evidence.of(Annotations.from_ids(strokes)), **more), EFTP())
+    solved = build_engine(engine, FLAT).solve(
+        replace(Evidence.of(Annotations.from_ids(strokes)), **more), EFTP()
+    )
     return solved.spread(solved.table.winners) + 1
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_scores_at_any_resolution_move_the_outline(engine):
     scores = np.array([[[20, 0]] * 5 + [[0, 20]]], float)
-    assert np.mean(solve(engine) == 1) == pytest.approx(0.5, abs=0.1)
+    assert np.mean(solve(engine, scores=EVEN) == 1) == pytest.approx(0.5, abs=0.1)
     assert np.mean(solve(engine, scores=scores) == 1) > 0.6
 
 
@@ -39,15 +39,14 @@ def test_scores_at_any_resolution_move_the_outline(engine):
 def test_a_class_stays_where_it_is_allowed(engine):
     allowed = np.ones((*SHAPE, 2), bool)
     allowed[:, 20:, 0] = False
-    labels = solve(engine, allowed=allowed)
+    labels = solve(engine, scores=EVEN, allowed=allowed)
     assert (labels[:, 20:] == 2).all() and (labels[25:35, :3] == 1).all()
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_scores_give_a_class_its_region_without_any_marker(engine):
-    features = Features.of(np.zeros((*SHAPE, 1)), Grid.whole(SHAPE, (1, 1)))
     marker = Markers(np.array([[30], [5]]), np.array([0]), 2)
-    solved = engine(features).solve(
+    solved = build_engine(engine, FLAT).solve(
         Evidence(np.array([1, 2]), marker, np.array([[[4, 0], [0, 4]]], float)), EFTP()
     )
     labels = solved.spread(solved.table.winners)

@@ -25,7 +25,7 @@ def graph_of(photo, **options):
 
 def solve(graph, strokes, method):
     evidence = Evidence.of(Annotations.from_ids(strokes))
-    seeds, held = initial_state(evidence, strokes.shape)
+    seeds, held = initial_state(evidence.markers, strokes.shape)
     return Propagator(graph, method, held, STRATEGY)(seeds), seeds, held
 
 
@@ -82,8 +82,7 @@ def test_two_flat_tones_are_parted_at_their_edge(shape, name):
     strokes = np.zeros(shape, int)
     strokes.flat[[0, -1]] = 1, 2
     image = np.array([[0, 0, 0], [90, 130, 90], [120, 120, 110]], np.uint8)[truth]
-    assert np.mean(mask_of(image, strokes, name, plain=True) == truth) >= 0.999
-    assert np.mean(mask_of(image, strokes, name) == truth) >= (0.99 if name == "lnp" else 0.999)
+    assert np.mean(mask_of(image, strokes, name) == truth) >= 0.999
 
 
 def test_a_flat_picture_is_split_between_its_strokes():

@@ -59,7 +59,7 @@ def test_the_answers_are_those_of_transformers_own_model(segmenter):
     import torch
     from transformers import Sam2Model
 
-    sam = segmenter._prepared.sam(Options(features="sam"))._sam
+    sam = segmenter._prepared.scorer("sam", Options(features="sam"))._sam
     ours = sam.ask(Question((Point(0.3, 0.4, INSIDE),)))
     model = Sam2Model.from_pretrained(SOURCE, revision=hub.REVISIONS[SOURCE], local_files_only=True)
     theirs = model.requires_grad_(False)(

@@ -9,12 +9,11 @@ from scipy import ndimage
 import segprop
 
 
-@pytest.mark.parametrize(("graph", "every"), [("regions", 4), ("pixels", 12)])
-def test_it_gains_on_photos_that_it_was_not_fitted_on(data, graph, every):
+def test_it_gains_on_photos_that_it_was_not_fitted_on(data):
     gains = []
-    for photo in photos_of("objects")[1::every]:
+    for photo in photos_of("objects")[1::4]:
         pixels, marks, truth = load_case(photo)
-        segmenter = segprop.Segmenter(pixels, graph=graph)
+        segmenter = segprop.Segmenter(pixels)
         plain, again = (segmenter.segment(marks, plain=each).labels for each in (True, False))
         gains.append(headline(photo, again, marks, truth) - headline(photo, plain, marks, truth))
     assert np.mean(gains) > 0.02

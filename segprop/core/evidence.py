@@ -1,11 +1,23 @@
 """What is known about a picture's labels before the solve. No engine knows where it came from."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from segprop.core.annotations import Annotations
 from segprop.core.markers import Markers
+
+
+class Guide(NamedTuple):
+    """The picture as a scorer saw it, for outlines to follow in place of its plain colours."""
+
+    levelled: np.ndarray
+    """Its channels, first, in units of their usual contrast."""
+    reach: np.ndarray
+    """The pixels along each axis over which scores are smoothed."""
+    usual_step: float | None = None
+    """Between adjacent pixels of the whole picture, if this is a part or too large to measure."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,9 @@ class Evidence:
     """Soft votes, as logarithms of odds. Without them an engine goes by likeness to the markers."""
     allowed: np.ndarray | None = None
     """Whether a class may be at a place. Some class is allowed everywhere."""
+    pull: float | None = None
+    """How firmly the scores hold superpixels, if not as firmly as usual."""
+    guide: Guide | None = None
 
     @classmethod
     def of(cls, annotations: Annotations) -> "Evidence":

@@ -29,7 +29,7 @@ class Picture:
         self.pixels, self.shape = pixels, pixels.shape[:-1]
         self.spacing = check_spacing(spacing, len(self.shape))
         self.grid = Grid.fit(self.shape, self.spacing)
-        self._choice, self.wants_sam = features, isinstance(features, str) and features == SAM
+        self._choice = features
 
     @cached_property
     def learnt(self) -> np.ndarray | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -82,3 +83,10 @@ class Features:
             rows = self.pixels.reshape(-1, self.pixels.shape[-1])
             return self.transform.space(rows.take(ravel(where, self.grid.full_shape), 0))
         return self.transform.space(self.pixels[tuple(where)])
+
+
+class HasFeatures(Protocol):
+    """A picture or a frame. Its features may be worked out only when they are asked for."""
+
+    @property
+    def features(self) -> Features: ...

@@ -6,6 +6,7 @@ blobs of about that size have no stroke. Or if they follow thin lines or spots, 
 
 import numpy as np
 
+from segprop.core.annotations import Annotations
 from segprop.core.arrays.banded import box, filtered, gaussian
 from segprop.core.arrays.blobs import Blobs
 from segprop.core.arrays.lattice import ravel, unravel
@@ -14,6 +15,7 @@ from segprop.core.limits import can_find_all
 from segprop.core.markers import Markers, number_strokes
 from segprop.features.grid import Grid
 from segprop.features.picture import Picture
+from segprop.segmentation.clicks import are_examples
 
 MOST_CLASSES = 5
 SHORT = 0.3  # of the picture's side: the most that the middle stroke of a class of small things spans
@@ -35,7 +37,13 @@ ON_LINES, LINE_CONTRAST = (
 LINE_LENGTH, MORE_LINES = 150, 4  # stroked blocks, and how many times as many must have no stroke
 
 
-def choose_find(picture: Picture, markers: Markers) -> str:
+def choose_find(picture: Picture, annotations: Annotations) -> str:
+    """Beside strokes, clicks are no examples: they correct what the strokes ask for."""
+    markers = annotations.strokes if annotations.stroked else annotations.markers
+    if len(np.unique(markers.columns)) < len(annotations.ids):
+        return "marked"
+    if not (annotations.stroked or are_examples(picture, annotations)):
+        return "marked"
     if not (2 <= markers.class_count <= MOST_CLASSES and can_find_all(picture.shape, markers.class_count)):
         return "marked"
     blocks = _marked_blocks(markers, picture.grid)

@@ -1,29 +1,21 @@
 """A model: what the marks on some pictures have taught, as evidence for the solve on any other."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from segprop.core.arguments import FilePath, ImageLike, Numbers, Progress, as_path, files_of
+from segprop.core.arguments import FilePath, ImageLike, Numbers, Progress, as_path
 from segprop.core.axes import ChannelAxis, check_spacing, guess_channel_axis
 from segprop.core.errors import InputError, blaming, check_flag
-from segprop.core.palette import Colour, default_colours
 from segprop.io.annotations import read_choices
 from segprop.io.atomic import check_outputs
-from segprop.io.classes import KnownClasses
 from segprop.io.images.read import read_image
 from segprop.io.writer import save
-from segprop.learning.learner import Learner
 from segprop.propagation.methods import make_method
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.models.kind import Kind
 from segprop.segmentation.models.lazy import channels_last_lazily, label_lazily
-from segprop.segmentation.models.storage import encode_model, read_model
+from segprop.segmentation.models.storage import StoredModel, encode_model, read_model
 from segprop.segmentation.models.tiling import Tiling, why_not_in_tiles
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
@@ -31,8 +23,7 @@ from segprop.segmentation.result import Result
 from segprop.segmentation.segmenter import MaskLike, segment_prepared
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Model:
+class Model(StoredModel):
     """Made by `segprop.learn` or `segprop.load_model`.
 
     Attributes:
@@ -45,45 +36,6 @@ class Model:
         names: By id, where the strokes had them.
         colours: The same, as RGB.
     """
-
-    kind: Kind
-    learner: Learner
-    features: str
-    channels: tuple[int, ...] | None
-    held_out: dict[int, float]
-    iou: dict[int, float]
-    names: dict[int, str] = field(default_factory=dict)
-    colours: dict[int, Colour] = field(default_factory=dict)
-    parting: dict[int, list[float]] = field(default_factory=dict)
-    """By id, what numbered masks have taught about the borders between a class's objects."""
-    path: Path | None = None
-    """The file that it was loaded from."""
-    inputs: tuple[Path, ...] = ()
-    """The files that it was learnt from."""
-    source: Path | str = ""
-    """What stays the same when it is learnt again with more marks: its pictures' folder, or a digest."""
-
-    @property
-    def classes(self) -> np.ndarray:
-        """The ids, ascending."""
-        return self.learner.classes.astype(np.min_scalar_type(self.learner.classes.max()))
-
-    @property
-    def find(self) -> str:
-        return self.learner.find
-
-    @property
-    def known(self) -> KnownClasses:
-        ids = self.classes.tolist()
-        colours = dict(zip(ids, default_colours(ids), strict=True)) | self.colours
-        return KnownClasses(
-            self.path or Path("the model"), self.names, colours, self.inputs + files_of(self.path)
-        )
-
-    @cached_property
-    def digest(self) -> str:
-        """It tells the contents, wherever the file is moved."""
-        return hashlib.sha256(encode_model(self)).hexdigest()
 
     def segment(
         self,
@@ -155,7 +107,7 @@ def load_model(path: FilePath) -> Model:
 
 
 def plan_tiles(
-    model: Model,
+    model: StoredModel,
     shape: tuple[int, ...],
     channels: int,
     spacing: Sequence[float] | None,

@@ -11,15 +11,15 @@ import numpy as np
 from segprop.core.arguments import as_array
 from segprop.core.errors import InputError, check_flag, check_type, wrong_type
 from segprop.core.limits import MAX_NEIGHBOURS
-from segprop.features.backbone import COLOUR_ONLY
+from segprop.features.backbone import COLOUR_ONLY, SAM
 from segprop.features.picture import FeatureChoice, load_networks
 from segprop.io.classes import KnownClasses
 from segprop.io.whole_masks import HOLDS
 from segprop.propagation.methods import EFTP, make_method
 from segprop.propagation.methods.base import Method
 
-if TYPE_CHECKING:
-    from segprop.segmentation.model import Model
+if TYPE_CHECKING:  # the learner is slow to import
+    from segprop.segmentation.models.storage import StoredModel
 
 FINDS, GRAPHS = ("auto", "marked", "all"), ("regions", "pixels")
 PARAMETERS = ("alpha", "mu", "eta", "clamp")
@@ -38,12 +38,14 @@ class Options:
     """What the picture's side counts for, in units of lightness. None, as for k, is the graph's own."""
     exact: bool = False
     plain: bool = False
-    """Whether strokes get just the one solve, with no second look."""
-    model: "Model | None" = None
+    """Whether the marks are propagated as the papers have it, with no network."""
+    model: "StoredModel | None" = None
     allow_foreign: bool = False
     """Whether the model may take a picture that is plainly unlike its examples."""
     channels: tuple[int, ...] | None = None
     """Those that decide the mask, counted from 1."""
+    saved: tuple[str, ...] = field(default=(), repr=False)
+    """Those that come from the painting page. They are for a whole folder, so they hold where they apply."""
 
     # How files are read.
     size: int | None = None
@@ -59,7 +61,8 @@ class Options:
         """From what a user gave, where None is no choice. A model's choices come next, then `saved` ones."""
         given = {name: value for name, value in given.items() if value is not None}
         parameters = {name: given.pop(name) for name in PARAMETERS if name in given}
-        chosen = {name: value for name, value in (saved or {}).items() if name in SAVED and value} | given
+        kept = {name: saved[name] for name in SAVED if saved and saved.get(name) and name not in given}
+        chosen: dict[str, Any] = kept | given | {"saved": tuple(kept)}
         if isinstance(chosen.get("features"), os.PathLike):
             chosen["features"] = os.fspath(chosen["features"])
         if "channels" in chosen:
@@ -83,6 +86,8 @@ class Options:
         check_type("neighbours", neighbours, Integral | None, "a whole number")
         check_type("series", self.series, Integral | None, "a whole number")
         check_type("position", position, Real | None, "a number")
+        if self.allow_foreign and not self.model:
+            raise InputError("--allow-foreign is for a model; give --model, or leave it out")
         if neighbours is not None and not 1 <= neighbours <= MAX_NEIGHBOURS:
             raise InputError(
                 f"neighbours is {neighbours!r}; choose a whole number from 1 to {MAX_NEIGHBOURS}"
@@ -103,17 +108,35 @@ class Options:
             self.allow_foreign,
         )
 
+    def insists_on(self, name: str) -> bool:
+        return name not in self.saved
+
     @property
-    def looks_twice(self) -> bool:
-        """Nothing was fitted on a user's own features."""
-        return not self.plain and isinstance(self.features, str)
+    def wants_sam(self) -> bool:
+        return isinstance(self.features, str) and self.features == SAM
+
+    @property
+    def as_published(self) -> str | None:
+        """The flag, if any, that asks for the marks to be labels, with no network."""
+        return "--graph pixels" if self.graph == "pixels" else "--plain" if self.plain else None
+
+    @property
+    def graph_flag(self) -> str | None:
+        """The first flag, if any, that only a solve on a kNN graph can honour."""
+        flags = {
+            "--graph pixels": self.graph == "pixels",
+            "--neighbours": self.neighbours is not None,
+            "--position": self.position is not None,
+            "--no-clamp": not self.method.clamp,
+        }
+        return next((flag for flag, is_given in flags.items() if is_given), None)
 
     @property
     def known(self) -> KnownClasses | None:
         return self.model.known if self.model else None
 
 
-def _fixed_by(model: "Model", given: Mapping[str, Any]) -> dict[str, Any]:
+def _fixed_by(model: "StoredModel", given: Mapping[str, Any]) -> dict[str, Any]:
     fixed = {"features": model.features, "find": model.find, "channels": model.channels}
     for name, value in given.items():
         if name == "channels" and value != fixed[name]:

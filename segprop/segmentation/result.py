@@ -23,6 +23,7 @@ from segprop.io.masks import check_mask_path, encode_mask, format_suffix
 from segprop.io.writer import save
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap
 from segprop.segmentation.options import Options
+from segprop.segmentation.plan import Plan
 
 DOUBT_SAMPLE = 1_000_000  # pixels
 TRIMAP_IDS = [0, 255]  # white is the object, wherever it lies
@@ -35,6 +36,8 @@ class Result:
         labels: The image's height and width (and depth), holding your ids, and 0 where it has no data.
         classes: Those ids, ascending.
         find: "marked" or "all": whether it shows the things stroked, or everything like them.
+        scorer: What gave the first answer, before any correction: "propagation", "network", "learner",
+            "sam", a clip's "memory", or a given "mask".
         converged: False if a solve stopped before the labels were settled.
     """
 
@@ -43,7 +46,7 @@ class Result:
         image: Image,
         annotations: Annotations,
         solved: ProbabilityMap | EnlargedMap,
-        find: str = "marked",
+        plan: Plan,
         given: Objects | None = None,
         options: Options | None = None,
     ) -> None:
@@ -53,7 +56,8 @@ class Result:
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self.image, self.annotations, self._solved = image, annotations, solved
         self.options = options or Options()
-        self.classes, self.find, self.converged = annotations.classes, find, solved.converged
+        self.find, self.scorer = plan.find, plan.scorer
+        self.classes, self.converged = annotations.classes, solved.converged
         self.given = (given or Objects(image.shape)).without(image.missing)
         self.labels = self._spread(self.classes[solved.table.winners])
 

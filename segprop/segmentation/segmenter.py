@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from segprop.core.arguments import ImageLike, Numbers, Progress, check_progress
 from segprop.core.axes import ChannelAxis, guess_channel_axis
+from segprop.core.errors import InputError
 from segprop.features.picture import FeatureChoice
 from segprop.io.annotations import read_annotations, read_choices
 from segprop.io.images.read import read_image
@@ -31,8 +32,8 @@ class Segmenter:
             if the image has four axes, or three of which the last is at most 4 long.
         spacing: The size of a pixel along each axis of space. By default, what the image's file says.
         series: Which scene or series, from 1, where a file or DICOM folder holds several.
-        graph: "regions", the default, solves among superpixels and then along the outlines. "pixels" makes
-            every pixel a node of one kNN graph.
+        graph: "regions", the default, solves among superpixels and then along the outlines. "pixels" is the
+            papers' system: every pixel is a node of one kNN graph, and there is no network.
         neighbours: The k of the graph's kNN edges.
         position: What the picture's side counts for in the search for them, in units of lightness.
         find: "marked" for the things that are stroked, "all" for everything that looks like them, or
@@ -95,14 +96,14 @@ class Segmenter:
             mask_holds: "ids" or "objects", where that mask's values could be either.
             background: The id of whatever no box or other class claims. It needs no stroke.
             exact: Solve for every pixel in one system, and not only for those in doubt.
-            plain: Solve strokes once, with no second look: for comparing methods.
+            plain: Propagate the marks with no network, as the papers do: for comparing methods.
             progress: Called with (done, total) as boxes, or the tiles of a large image, finish.
         """
         options = self._options(scribbles, method, exact=exact, plain=plain, mask_holds=mask_holds)
         return segment_prepared(self._prepared, options, scribbles, boxes, clicks, mask, background, progress)
 
     def preview(self, scribbles: ImageLike, method: str | Method | None = None) -> Result:
-        """Without the solve along the outlines: much faster, and the same but for their detail."""
+        """Without the network, and without the solve along the outlines: rougher, and much faster."""
         annotations = read_annotations(self._prepared.image, scribbles)
         return solve(self._prepared, annotations, self._options(scribbles, method), rough=True)
 
@@ -172,6 +173,8 @@ def segment_prepared(
     progress: Progress | None,
 ) -> Result:
     check_progress(progress)
+    if mask is None and options.mask_holds != "auto":
+        raise InputError("mask_holds says how to read a mask; give mask, or leave it out")
     annotations = read_annotations(
         prepared.image,
         scribbles,

@@ -136,18 +136,21 @@ class Batch:
         )
         done = segment_photo(
             sources,
-            replace(self.options, find=find),
+            replace(
+                self.options, find=find, saved=(*self.options.saved, *["find"] * (find != self.options.find))
+            ),
             Request(wanted, self.cutting, self.counting, with_objects),
         )
         outputs, result = done.outputs, done.outputs.result
         # What the painting page has shown the user stands.
         is_painted = strokes and (strokes.parent / FOLDER_LEGEND).is_file()
-        votes = self.options.find == "auto" and not is_painted
+        votes = self.options.find == "auto" and not (is_painted or self.options.graph_flag)
         return done.files(), {
             "mask": done.paths["mask"].relative_to(self.out).as_posix(),
             "converged": result.converged,
             "message": done.description,
             "find": result.find,
+            "scorer": result.scorer,
             "asked": find,
             "appearance": describe_appearance(result) if votes else None,
             "doubt": result.doubt,

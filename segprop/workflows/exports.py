@@ -56,7 +56,17 @@ def _results(out: Path, receipts: Sequence[Receipt]) -> bytes:
     )
     totals = {column for each in receipts for column in each.report.get("totals", ())}
     return encode_csv(
-        ["id", "status", "mask", "converged", "message", "find", "doubt", *sorted(totals, key=_by_class)],
+        [
+            "id",
+            "status",
+            "mask",
+            "converged",
+            "message",
+            "find",
+            "doubt",
+            "scorer",
+            *sorted(totals, key=_by_class),
+        ],
         rows,
     )
 

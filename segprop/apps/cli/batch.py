@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from segprop.apps.cli.options import take_counting, take_cutting, take_extras, take_options
+from segprop.apps.cli.options import check_needs, take_counting, take_cutting, take_extras, take_options
 from segprop.apps.cli.terminal import open_runner, remark_finds, remark_least_sure, remark_outcomes, say
 from segprop.workflows.batch import Batch
 from segprop.workflows.exports import CHECK, EXPORTS, RESULTS
@@ -23,6 +23,7 @@ def run(
 ) -> int:
     if not (scribbles or masks or flags["model"]):
         raise click.UsageError("Missing option '--scribbles', '--masks' or '--model'")
+    check_needs(mask_holds=("--masks", masks), unmarked=("--scribbles", scribbles))
     options, counting, cutting = take_options(flags, scribbles), take_counting(flags), take_cutting(flags)
     extras, exports = take_extras(flags), tuple(name for name, own in EXPORTS.items() if flags.get(own.flag))
     batch = Batch(

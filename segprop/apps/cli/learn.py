@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from segprop.apps.cli.options import take_options
+from segprop.apps.cli.options import check_needs, take_options
 from segprop.apps.cli.terminal import remark, remark_find, say
 from segprop.core.errors import one_line
 from segprop.core.palette import colour_name
@@ -27,6 +27,7 @@ def run(
     crop: tuple[int, ...] | None,
     **rest: Any,
 ) -> None:
+    check_needs(mask_holds=("--masks", masks), unmarked=("--scribbles", scribbles))
     options = take_options(rest)
     if crop or is_zarr(images):
         if masks or len(scribbles) != 1:

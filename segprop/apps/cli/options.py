@@ -32,6 +32,13 @@ def was_given(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
 
 
+def check_needs(**needs: tuple[str, object]) -> None:
+    """Refuse a flag that says how to read an input which is not given. Each comes with that input's flag."""
+    for name, (flag, given) in needs.items():
+        if was_given(name) and not given:
+            raise click.UsageError(f"--{name.replace('_', '-')} needs {flag}")
+
+
 def take_counting(options: dict[str, Any]) -> Counting:
     """Remove `--objects`, `--skeleton` and `--min-size` from `options`."""
 

@@ -7,8 +7,23 @@ from typing import Any
 
 import click
 
-from segprop.apps.cli.options import cutting_flag, take_counting, take_cutting, take_options, was_given
-from segprop.apps.cli.terminal import open_runner, print_scores, progress_bar, remark, remark_find, say
+from segprop.apps.cli.options import (
+    check_needs,
+    cutting_flag,
+    take_counting,
+    take_cutting,
+    take_options,
+    was_given,
+)
+from segprop.apps.cli.terminal import (
+    open_runner,
+    print_scores,
+    progress_bar,
+    remark,
+    remark_find,
+    remark_scorer,
+    say,
+)
 from segprop.io.exports import yolo
 from segprop.io.images.formats import stem_of
 from segprop.io.shapes.numbers import as_shapes
@@ -44,6 +59,11 @@ def run(
     shapes = as_shapes(flags["boxes"], flags["clicks"])
     if not (scribble_file or shapes or earlier or flags["model"]):
         raise click.UsageError("Missing option '--scribbles', '--box', '--click', '--mask' or '--model'")
+    check_needs(
+        mask_holds=("--mask", earlier),
+        unmarked=("--scribbles", scribble_file),
+        ignore=("--truth", truth_file),
+    )
     options = take_options(flags, scribble_file)
     request, file = (
         _make_request(image, flags),
@@ -75,13 +95,19 @@ def _whole(file: SlideFile, sources: Sources, options: Options, request: Request
     remark(done.description)
     if options.find == "auto" and not sources.mask:
         remark_find(result.find)
+    remark_scorer(result.scorer, options)
     if options.model:
         files[paths["mask"]] = mask_in_kind(file, result.labels, paths["mask"]) or files[paths["mask"]]
     writer = _make_room_in_data_set(paths, files) if "yolo_image" in paths else Writer([], say)
     save(files, sources.image, corrected=[sources.mask] if sources.mask else [], writer=writer)
     if "cutout" in paths and not request.cutting.class_ids:
         remark(f"cut out id {result.subject}; --cutout-class chooses another")
-    facts = {"find": result.find, "classes": result.annotations.ids, "converged": result.converged}
+    facts = {
+        "find": result.find,
+        "scorer": result.scorer,
+        "classes": result.annotations.ids,
+        "converged": result.converged,
+    }
     per_class = {"per_class": request.per_class} if request.per_class else {}
     return paths | per_class, facts, done.outputs.counts, done.scores()
 
@@ -105,9 +131,15 @@ def _in_tiles(
     assert options.model
     with open_runner(jobs, scheduler) as runner:
         done = segment_slide(file, options, request, runner)
+    remark_scorer("learner", options)
     if not done.converged:
         remark("warning: the solve did not converge, so some labels may be wrong; try a smaller alpha")
-    facts = {"find": "all", "classes": options.model.classes.tolist(), "converged": done.converged}
+    facts = {
+        "find": "all",
+        "scorer": "learner",
+        "classes": options.model.classes.tolist(),
+        "converged": done.converged,
+    }
     return done.paths, facts, done.counts, {}
 
 

@@ -9,15 +9,24 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from segprop.core.errors import one_line
+from segprop.propagation.methods import name_of
 from segprop.workflows.doubt import least_sure
 
 if TYPE_CHECKING:
+    from segprop.segmentation.options import Options
     from segprop.workflows.runner.receipts import Outcome
     from segprop.workflows.runner.run import Runner
 
 CLEAR_LINE = "\r\x1b[K"
 BAR_DELAY = 0.5  # seconds
 FINDS = {"marked": "the things that are stroked", "all": "everything that looks like the strokes"}
+SCORERS = {
+    "propagation": "the marks are the labels, and no network ran",
+    "network": "segprop's graph network scored the superpixels",
+    "learner": "a pixel classifier learnt from the examples",
+    "sam": "SAM's masks were weighed against the graph's answer",
+    "mask": "the given mask was kept, but for its corrections",
+}
 
 
 def remark(text: str) -> None:
@@ -31,6 +40,11 @@ def say(text: str) -> None:
 
 def remark_find(find: str, where: str = "") -> None:
     remark(f"chose --find {find}{where}: {FINDS[find]}")
+
+
+def remark_scorer(scorer: str, options: "Options") -> None:
+    solved = f"; {name_of(options.method)} on the pixel graph, by multigrid" * (options.graph == "pixels")
+    remark(f"scorer {scorer}: {SCORERS[scorer]}{solved}")
 
 
 def remark_finds(reports: Sequence[Mapping[str, Any]], unit: str) -> None:

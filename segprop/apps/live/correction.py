@@ -60,7 +60,7 @@ def mask_to_correct(
         return shown if was_corrected else None
     # It may take several strokes to show that they are on some of many small things.
     may_be_few = options.find == "auto" and not marks.boxes and areas.max() > (1 - FEW) * areas.sum()
-    return None if may_be_few and choose_find(prepared.picture(options), marks.markers) == "all" else shown
+    return None if may_be_few and choose_find(prepared.picture(options), marks) == "all" else shown
 
 
 def _take_nothing(change: Change, shown: SavedMask, ground: int) -> bool:

@@ -15,7 +15,7 @@ from segprop.apps.napari.objects import ObjectPanel
 from segprop.apps.napari.solver import learn
 from segprop.apps.napari.status import StatusLabel
 from segprop.features.backbone import COLOUR_ONLY
-from segprop.segmentation.options import Options
+from segprop.segmentation.options import SAVED, Options
 
 TICK = 25  # milliseconds
 FINDS = {"auto": "Automatic", "marked": "What is marked", "all": "Everything like it"}
@@ -122,7 +122,9 @@ class SegpropWidget(QWidget):
         axes = self.inputs.subject.axes if self.inputs.subject else ""
         if model := self.models.applied:
             return Options.of(model=model, axes=axes)
-        return Options(features=self.features.currentData(), find=self.finds.currentData(), axes=axes)
+        return Options(
+            features=self.features.currentData(), find=self.finds.currentData(), saved=SAVED, axes=axes
+        )
 
     def _learning_job(self) -> Job:
         return partial(

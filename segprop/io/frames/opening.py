@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from segprop.core.errors import InputError, needing_extra
+from segprop.core.errors import InputError, blaming, needing_extra
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.folder import FolderClip
 from segprop.io.images.formats import BY_SUFFIX, PILLOW, is_tiff, suffix_of
+from segprop.io.images.series import check_single
 
 
 def open_clip(
@@ -23,6 +24,8 @@ def open_clip(
         raise InputError(f"{path}: its format is read only as one picture; export the frames as OME-TIFF")
     if axes:
         raise InputError(f"{path}: --axes is for TIFF files; leave it out")
+    with blaming(path):
+        check_single(series)
     with needing_extra("video"):
         from segprop.io.frames.video import VideoClip
     return VideoClip(path, spacing)

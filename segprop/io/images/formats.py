@@ -18,6 +18,7 @@ from segprop.core.errors import InputError, MissingExtraError, blaming, needing_
 from segprop.core.limits import MAX_PIXELS
 from segprop.io.images import pillow
 from segprop.io.images.raster import Raster, Selection, from_array, with_axes
+from segprop.io.images.series import check_single
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Format:
     """A pattern for the first bytes, which overrules the suffix."""
     extra: str = ""
     writes: bool = False
+    has_series: bool = True
+    """Whether one file may hold several pictures, among which its reader chooses."""
 
     def load(self) -> ModuleType:
         """Only when a file needs it, since its library may be missing or slow to import."""
@@ -47,11 +50,14 @@ FORMATS = (
     DICOM := Format("dicom", (".dcm",), rb".{128}DICM", "medical"),  # first, as it may start like a TIFF
     TIFF := Format("tiff", TIFF_SUFFIXES, rb"II[*+]\0|MM\0[*+]", writes=True),
     PILLOW := Format(
-        "pillow", (*PHOTO_SUFFIXES, ".bmp", ".gif", ".ppm", ".pgm"), rb"\x89PNG|\xff\xd8|BM|GIF8"
+        "pillow",
+        (*PHOTO_SUFFIXES, ".bmp", ".gif", ".ppm", ".pgm"),
+        rb"\x89PNG|\xff\xd8|BM|GIF8",
+        has_series=False,
     ),
-    Format("npy", (".npy",), writes=True),
-    Format("nifti", (".nii.gz", ".nii"), extra="medical", writes=True),
-    Format("nrrd", (".seg.nrrd", ".nrrd"), extra="medical", writes=True),
+    Format("npy", (".npy",), writes=True, has_series=False),
+    Format("nifti", (".nii.gz", ".nii"), extra="medical", writes=True, has_series=False),
+    Format("nrrd", (".seg.nrrd", ".nrrd"), extra="medical", writes=True, has_series=False),
     Format("czi", (".czi",), extra="microscopy"),
     Format("nd2", (".nd2",), extra="microscopy"),
     Format("lif", (".lif",), extra="microscopy"),
@@ -112,6 +118,7 @@ def open_raster(source: ImageLike, name: str, selection: Selection | str | None 
     selection = selection if isinstance(selection, Selection) else Selection(selection)
     if is_path(source):
         return read_raster(as_path(source, name), selection)
+    check_single(selection.series)
     if isinstance(source, Image.Image):
         if (path := file_of(source)) and pillow.is_unread(source):
             return read_raster(path, Selection(is_image=selection.is_image))
@@ -129,9 +136,11 @@ def open_raster(source: ImageLike, name: str, selection: Selection | str | None 
 def read_raster(path: Path, selection: Selection | None = None) -> Raster:
     selection = selection or Selection()
     with decoding(path):
+        if not (kind := _format_of(path)).has_series:
+            check_single(selection.series)
         if prefetched := _prefetched.pop(path, None):
             return with_axes(prefetched.result(), selection.axes)
-        return _format_of(path).load().read(path, selection)
+        return kind.load().read(path, selection)
 
 
 @contextmanager

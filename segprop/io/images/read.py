@@ -23,6 +23,7 @@ from segprop.core.errors import InputError, blaming
 from segprop.core.image import Image
 from segprop.io.images.formats import KNOWN_AXES, dicom_files, open_raster, read_raster
 from segprop.io.images.raster import RGBA, Raster, Selection, with_transparency
+from segprop.io.images.series import check_single
 
 BACKDROP = 128  # what shows through transparency; unlike black or white, few objects vanish against it
 PROFILE_SPACE = slice(16, 20)  # where an ICC profile names its colour space
@@ -48,6 +49,8 @@ def read_image(
     if is_encoded(source):
         image = _decode(source, axes and axes.upper(), steps, channel_axis, series)
     else:
+        with blaming("the image"):
+            check_single(series)
         pixels = channels_last(as_pixels("image", source), channel_axis)
         raster = Raster(pixels, "ZYXC"[-pixels.ndim :])
         image = as_image(raster if channel_count == RGBA else with_transparency(raster), None, steps)

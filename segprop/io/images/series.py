@@ -41,6 +41,14 @@ def choose_series(found: Sequence[Series], wanted: int | None, among: Sequence[i
     )
 
 
+def check_single(wanted: int | None) -> None:
+    """For what can hold only one picture."""
+    if wanted not in (None, 1):
+        raise InputError(
+            f"it holds one picture, and no series {wanted}; leave --series out (series in Python)"
+        )
+
+
 def is_companion(name: str) -> bool:
     return bool(COMPANION.fullmatch(name.strip()))
 

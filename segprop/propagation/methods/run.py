@@ -18,18 +18,13 @@ FEW_CLASSES = 3  # with more, one factorisation for them all is quicker than ite
 class Propagator:
     """The limit of F ← αPF + (1−α)Y, with the `held` nodes kept at Y."""
 
-    def __init__(
-        self, graph: Graph, method: Method, held: np.ndarray, strategy: Strategy = GENERAL, pull: float = 0
-    ) -> None:
-        """Every other node is tied to its own row of Y as if by an edge of weight `pull`."""
+    def __init__(self, graph: Graph, method: Method, held: np.ndarray, strategy: Strategy = GENERAL) -> None:
         self._held, self._free = np.flatnonzero(held), np.flatnonzero(~held)
         # Leaves come last, and a slice is much cheaper than a list of places.
         free = self._free if held[: len(self._free)].any() else np.s_[: len(self._free)]
         own, links = method.equations(graph)
-        if pull and (weight := graph.weights.data.sum()):
-            pull *= links.data.sum() / weight  # the methods scale their edges differently
-        self._source = 1 - method.alpha + pull
-        self._rows = (diagonal(own + pull) - links)[free]
+        self._source = 1 - method.alpha
+        self._rows = (diagonal(own) - links)[free]
         self._matrix, self._symmetric, self._strategy = self._rows[:, free], method.symmetric, strategy
 
     def __call__(self, seeds: np.ndarray) -> Solution:

@@ -26,16 +26,6 @@ class Inverse(Protocol):
     def solve(self, residual: np.ndarray, /) -> np.ndarray: ...
 
 
-class Diagonal:
-    """A preconditioner with nothing to set up. It will do where labels travel only a short way."""
-
-    def __init__(self, matrix: sparse.csr_array) -> None:
-        self._inverse = 1 / matrix.diagonal()[:, None]
-
-    def solve(self, residual: np.ndarray, /) -> np.ndarray:
-        return self._inverse * residual
-
-
 @dataclass(frozen=True)
 class Strategy:
     """How a system too large to factorise is solved."""

@@ -1,85 +1,20 @@
-"""Each box is one object. It is cut out alone, in a window around it, and laid over all the rest."""
+"""Lay the boxes' cuts over all the rest, and tell their objects apart."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import compress
+from collections.abc import Sequence
 
 import numpy as np
 import scipy
 from scipy import sparse
 
-from segprop.core.annotations import Annotations, Box
-from segprop.core.arguments import Progress
+from segprop.core.annotations import Annotations
 from segprop.core.arrays.lattice import dilate
-from segprop.core.arrays.tiles import Span, relative, shape_of, shared, widened
-from segprop.core.cache import Cache
+from segprop.core.arrays.tiles import Span, relative, shape_of, widened
 from segprop.core.markers import Markers
 from segprop.core.objects import Object, Objects
-from segprop.core.turned import corners_of
-from segprop.features.picture import Picture
-from segprop.propagation.methods.base import Method
+from segprop.segmentation.boxes.cutting import Cut
 from segprop.segmentation.engines.probabilities import ProbabilityMap, ProbabilityTable
-from segprop.segmentation.network.first.scores import Foreground
 
-MARGIN, LEAST_MARGIN = 0.25, 12  # of the box's mean side, and in pixels
-REMEMBERED = 512  # boxes
 MOSTLY, SPANNED = 0.9, 0.8  # of a cut's pixels, and of each side of its box
-
-Cutter = Callable[[Box, Span, Sequence[Box], Method], ProbabilityMap]
-"""From a box, its window, and the boxes that meet the window, to a map of the window.
-
-Its two columns are the object and the rest."""
-
-
-@dataclass(frozen=True, eq=False)
-class Cut:
-    box: Box
-    solved: ProbabilityMap
-    """Of the box alone."""
-    mask: np.ndarray
-
-
-class BoxSource:
-    """No mark changes a cut, so each is made once. Marks in a box are corrections of what was laid."""
-
-    def __init__(self, shape: tuple[int, ...], cutter: Cutter) -> None:
-        self._shape, self._cutter = shape, cutter
-        self._cuts: Cache[Cut] = Cache(REMEMBERED)
-
-    def cut(self, boxes: Sequence[Box], method: Method, progress: Progress | None = None) -> list[Cut]:
-        cuts, corners = [], np.array(boxes)
-        for box in boxes:
-            *_, rows, columns = window = window_around(box.span, self._shape)
-            meets = (corners[:, :2] < (columns.stop, rows.stop)) & (
-                corners[:, 2:4] > (columns.start, rows.start)
-            )
-            near = list(compress(boxes, np.ravel(meets.all(axis=1))))
-            near = [each for each in near if min(shape_of(shared(each.span, window))) > 0]  # in depth too
-            key = box, repr((box.span, method)), *(corners_of(each).tobytes() for each in (box, *near))
-            cuts.append(self._cuts.get(key, partial(self._cut, box, window, near, method)))
-            if progress:
-                progress(len(cuts), len(boxes))
-        return cuts
-
-    def _cut(self, box: Box, window: Span, near: Sequence[Box], method: Method) -> Cut:
-        solved = self._cutter(box, window, near, method)
-        rows = solved.rows[relative(box.span, window)].copy()
-        return Cut(box, ProbabilityMap(solved.table, rows, solved.converged), solved.table.winners[rows] == 0)
-
-
-def cut_by_colour(
-    picture: Picture, box: Box, window: Span, near: Sequence[Box], method: Method
-) -> ProbabilityMap:
-    boxed = np.zeros(shape_of(window), bool)
-    for other in near:
-        boxed[relative(shared(other.span, window), window)] = True
-    return Foreground(picture.crop(window).features).in_box(relative(box.span, window), boxed, method)
-
-
-def window_around(box: Span, shape: tuple[int, ...]) -> Span:
-    margin = max(round(MARGIN * np.mean([span.stop - span.start for span in box])), LEAST_MARGIN)
-    return widened(box, [margin] * len(shape), shape)
 
 
 def unboxed(markers: Markers, annotations: Annotations) -> Markers:

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 def apply_corrections(
     answer: ProbabilityMap, annotations: Annotations, finder: Callable[[], "MistakeFinder"], method: Method
-) -> None:
-    """Changes `answer` in place. What is mended becomes certain, and so do the marks.
+) -> ProbabilityMap:
+    """`answer` is used up. What is mended becomes certain, and so do the marks.
 
     Without an earlier mask the clicks are replayed: none counts before its turn, so that the result is the
     one that the user saw grow.
@@ -35,6 +35,7 @@ def apply_corrections(
             answer.rows[window][pixels] = markers.columns[wrong[0]]
         counted[own] = True
     answer.rows[tuple(markers.where)] = markers.columns
+    return answer
 
 
 def _contradicted(answer: ProbabilityMap, markers: Markers) -> np.ndarray:

@@ -1,11 +1,13 @@
-"""The graphs that a picture can be solved on. Each is built once, and honours all of any `Evidence`."""
+"""The graphs that a picture can be solved on. Each is built once, for any number of solves."""
 
-from typing import Protocol
+from typing import Literal, Protocol
 
 from segprop.core.arguments import Progress
 from segprop.core.evidence import Evidence
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap
+
+EngineName = Literal["superpixels", "pixels", "band"]
 
 
 class Engine(Protocol):

@@ -5,25 +5,25 @@ its nearest cells in colour and position.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 
 from segprop.core.arguments import Progress
 from segprop.core.arrays.odds import expit
 from segprop.core.arrays.resample import resample, resample_nearest
 from segprop.core.arrays.tiles import tiles
-from segprop.core.evidence import Evidence
+from segprop.core.evidence import Evidence, Guide
 from segprop.core.markers import Markers
 from segprop.features.channels import emphasise_chroma
 from segprop.features.grid import Grid
-from segprop.features.transform import Features
+from segprop.features.transform import HasFeatures
 from segprop.propagation.graph.band import BandGrid
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap, ProbabilityTable
 from segprop.segmentation.engines.refine import refine
 
-REACH = 2  # pixels
 SURE = 0.97
 GRID_REACH, GRID_SURE = 1.0, 0.99  # the same where cells are blocks of the working grid
 FORBIDDEN = np.float32(-1e6)  # a score
@@ -33,21 +33,38 @@ TILE_PIXELS = 100_000  # to stay in the processor's cache
 
 
 @dataclass(frozen=True)
-class PartOfLevel(BandGrid):
+class PartOfGrid(BandGrid):
     """Its edges are measured in the usual step of a larger picture."""
 
     usual_step: float = 1
 
 
-@dataclass(frozen=True)
 class BandEngine:
-    level: BandGrid
+    """It follows the evidence's guide or, without one, the picture's colours from its working grid."""
 
-    @classmethod
-    def on_grid(cls, features: Features) -> "BandEngine":
-        """For scores on the working grid."""
+    def __init__(self, picture: HasFeatures) -> None:
+        self._picture = picture
+
+    def solve(
+        self, evidence: Evidence, method: Method, exact: bool = False, progress: Progress | None = None
+    ) -> ProbabilityMap:
+        level = self._level(evidence)
+        solved = refine(_unsolved(evidence, level), level, evidence.markers, method, exact, progress)
+        return solved.restricted(evidence)
+
+    def preview(self, evidence: Evidence, method: Method) -> EnlargedMap:
+        level = self._level(evidence)
+        grid = Grid(level.shape, level.factors, (1.0,) * len(level.shape))
+        return EnlargedMap(_unsolved(evidence, level), grid, evidence.markers)
+
+    def _level(self, evidence: Evidence) -> BandGrid:
+        return level_of(evidence.guide) if evidence.guide else self._on_grid
+
+    @cached_property
+    def _on_grid(self) -> BandGrid:
+        features = self._picture.features
         grid = features.grid
-        level = BandGrid(
+        return BandGrid(
             shape=grid.full_shape,
             colours_at=lambda where: emphasise_chroma(features.colours_at(where)),
             coarse_colours=emphasise_chroma(features.colours),
@@ -56,31 +73,10 @@ class BandEngine:
             reach=GRID_REACH * np.array(grid.factors),
             sure=GRID_SURE,
         )
-        return cls(level)
-
-    def solve(
-        self, evidence: Evidence, method: Method, exact: bool = False, progress: Progress | None = None
-    ) -> ProbabilityMap:
-        coarse = self._unsolved(evidence)
-        return refine(coarse, self.level, evidence.markers, method, exact, progress).restricted(evidence)
-
-    def preview(self, evidence: Evidence, method: Method) -> EnlargedMap:
-        shape, factors = self.level.shape, self.level.factors
-        return EnlargedMap(
-            self._unsolved(evidence), Grid(shape, factors, (1.0,) * len(shape)), evidence.markers
-        )
-
-    def _unsolved(self, evidence: Evidence) -> ProbabilityMap:
-        cells, markers = self.level.coarse_colours.shape[1:], evidence.markers.in_blocks(self.level.factors)
-        scores = (
-            _nearest_markers(markers, cells) if evidence.scores is None else resample(evidence.scores, cells)
-        )
-        if evidence.allowed is not None:
-            scores = np.where(resample_nearest(evidence.allowed, cells), scores, FORBIDDEN)
-        return unsolved(scores, markers)
 
 
-def level_of(levelled: np.ndarray, spacing: tuple[float, ...], usual_step: float | None = None) -> BandGrid:
+def level_of(guide: Guide) -> BandGrid:
+    levelled, reach, usual_step = guide
     shape, colours = levelled.shape[1:], levelled * np.float32(LIGHTNESS / len(levelled) ** 0.5)
     flat = colours.reshape(len(colours), -1)
     level = BandGrid(
@@ -89,10 +85,24 @@ def level_of(levelled: np.ndarray, spacing: tuple[float, ...], usual_step: float
         coarse_colours=colours,
         factors=(1,) * len(shape),
         strides=(1,) * len(shape),
-        reach=REACH / np.array(spacing),
+        reach=reach,
         sure=SURE,
     )
-    return level if usual_step is None else PartOfLevel(**vars(level), usual_step=usual_step)
+    return level if usual_step is None else PartOfGrid(**vars(level), usual_step=usual_step)
+
+
+def usual_step_of(probe: np.ndarray | None) -> float | None:
+    """`probe` has levelled pixels that stand for a picture."""
+    return None if probe is None else level_of(Guide(probe, np.ones(probe.ndim - 1))).usual_step
+
+
+def _unsolved(evidence: Evidence, level: BandGrid) -> ProbabilityMap:
+    assert evidence.scores is not None
+    cells = level.coarse_colours.shape[1:]
+    scores = resample(evidence.scores, cells)
+    if evidence.allowed is not None:
+        scores = np.where(resample_nearest(evidence.allowed, cells), scores, FORBIDDEN)
+    return unsolved(scores, evidence.markers.in_blocks(level.factors))
 
 
 def unsolved(scores: np.ndarray, markers: Markers) -> ProbabilityMap:
@@ -130,10 +140,3 @@ def _table_of_pairs(count: int) -> ProbabilityTable:
     ends = np.tile(np.arange(len(best)), 2), np.r_[best, second]
     pairs = ProbabilityTable(sparse.csr_array((np.r_[share, 1 - share], ends)), best.astype(np.uint16))
     return ProbabilityTable.join([ProbabilityTable.of_classes(count), pairs])
-
-
-def _nearest_markers(markers: Markers, shape: tuple[int, ...]) -> np.ndarray:
-    """Scores that fall with the distance from each class's markers."""
-    unmarked = np.ones((markers.class_count, *shape), bool)
-    unmarked[(markers.columns, *markers.where)] = False
-    return -np.stack([ndimage.distance_transform_edt(each) for each in unmarked], axis=-1, dtype=np.float32)

@@ -40,7 +40,7 @@ class SuperpixelModel:
         cover = np.where(allowed.sum(axis=1, keepdims=True) == 1, allowed, cover)
         pulls = self._weights.marker_pull * cover
         if evidence.scores is not None:  # mere likeness is only where the propagation starts
-            pulls += self._weights.score_pull * guess
+            pulls += (evidence.pull or self._weights.score_pull) * guess
         pulled = np.flatnonzero(pulls.any(axis=1))
         totals, size = pulls[pulled].sum(axis=1), self.graph.size
         assert self.graph.points is not None

@@ -23,12 +23,11 @@ class SuperpixelEngine:
         neighbours: int | None = None,
         position: float | None = None,
         cues: Cues | None = None,
-        score_pull: float | None = None,
     ) -> None:
         cues = cues or cues_of(features)
-        self._grid = features.grid
+        self.grid = features.grid
         weights = _weights(features, neighbours, position)
-        self.model = SuperpixelModel(cues, replace(weights, score_pull=score_pull or weights.score_pull))
+        self.model = SuperpixelModel(cues, weights)
         scale = features.grid.scale
         self.levels = PixelLevels(
             features, cues.colours, cues.superpixels.index, SIGHT * scale, weights.reach * scale
@@ -37,12 +36,12 @@ class SuperpixelEngine:
     def solve(
         self, evidence: Evidence, method: Method, exact: bool = False, progress: Progress | None = None
     ) -> ProbabilityMap:
-        coarse = self.model.solve(evidence.in_blocks(self._grid.factors), method, exact)
+        coarse = self.model.solve(evidence.in_blocks(self.grid.factors), method, exact)
         return self.levels.refine(coarse, evidence.markers, method, exact, progress).restricted(evidence)
 
     def preview(self, evidence: Evidence, method: Method) -> EnlargedMap:
-        solved = self.model.solve(evidence.in_blocks(self._grid.factors), method)
-        return EnlargedMap(solved, self._grid, evidence.markers)
+        solved = self.model.solve(evidence.in_blocks(self.grid.factors), method)
+        return EnlargedMap(solved, self.grid, evidence.markers)
 
 
 def cues_of(features: Features, detail: float = 1) -> Cues:

@@ -67,6 +67,8 @@ def learn(
     options = Options.of(
         features=features, find=find, spacing=as_spacing(spacing), channels=channels, mask_holds=mask_holds
     )
+    if masks is None and options.mask_holds != "auto":
+        raise InputError("mask_holds says how to read masks; give masks, or leave it out")
     pairs, wholes = _pair(images, scribbles, masks)
     return learn_from(Examples(pairs, options, channel_axis, wholes), options)
 

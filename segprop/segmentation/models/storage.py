@@ -1,19 +1,23 @@
-"""A model's file."""
+"""What a model knows, and its file."""
 
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from segprop.core.arguments import files_of
 from segprop.core.errors import InputError
+from segprop.core.palette import Colour, default_colours
 from segprop.features.backbone import COLOUR_ONLY
 from segprop.io.archive import NOT_A_MODEL, encode_archive, read_archive
+from segprop.io.classes import KnownClasses
+from segprop.learning.learner import Learner
 from segprop.learning.pixels import PixelLearner
 from segprop.learning.version1 import learners as version1
 from segprop.segmentation.models.kind import Kind
-
-if TYPE_CHECKING:
-    from segprop.segmentation.model import Model
 
 PERCEPTRON, LINEAR = "perceptron", "linear"
 
@@ -21,7 +25,51 @@ Header = dict[str, Any]
 Arrays = dict[str, np.ndarray]
 
 
-def encode_model(model: "Model") -> bytes:
+@dataclass(frozen=True, repr=False, eq=False)
+class StoredModel:
+    """All that a model knows. The public `Model` adds what it does."""
+
+    kind: Kind
+    learner: Learner
+    features: str
+    channels: tuple[int, ...] | None
+    held_out: dict[int, float]
+    iou: dict[int, float]
+    names: dict[int, str] = field(default_factory=dict)
+    colours: dict[int, Colour] = field(default_factory=dict)
+    parting: dict[int, list[float]] = field(default_factory=dict)
+    """By id, what numbered masks have taught about the borders between a class's objects."""
+    path: Path | None = None
+    """The file that it was loaded from."""
+    inputs: tuple[Path, ...] = ()
+    """The files that it was learnt from."""
+    source: Path | str = ""
+    """What stays the same when it is learnt again with more marks: its pictures' folder, or a digest."""
+
+    @property
+    def classes(self) -> np.ndarray:
+        """The ids, ascending."""
+        return self.learner.classes.astype(np.min_scalar_type(self.learner.classes.max()))
+
+    @property
+    def find(self) -> str:
+        return self.learner.find
+
+    @property
+    def known(self) -> KnownClasses:
+        ids = self.classes.tolist()
+        colours = dict(zip(ids, default_colours(ids), strict=True)) | self.colours
+        return KnownClasses(
+            self.path or Path("the model"), self.names, colours, self.inputs + files_of(self.path)
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        """It tells the contents, wherever the file is moved."""
+        return hashlib.sha256(encode_model(self)).hexdigest()
+
+
+def encode_model(model: StoredModel) -> bytes:
     header = vars(model.kind) | {"find": model.find, "features": model.features, "chosen": model.channels}
     header["learner"] = PERCEPTRON if isinstance(model.learner, PixelLearner) else LINEAR
     figures: dict[str, dict[int, Any]] = {

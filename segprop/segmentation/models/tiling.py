@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from segprop.core.arrays.tiles import Span, fit_sides, regular_boxes, relative, widened
-from segprop.core.evidence import Evidence
+from segprop.core.evidence import Evidence, Guide
 from segprop.core.image import Image
 from segprop.core.markers import Markers
 from segprop.features.backbone import COLOUR_ONLY
 from segprop.features.picture import Picture
-from segprop.learning.learner import Learner, Prediction, Predictor, Read
+from segprop.learning.learner import Learner, Predictor, Read
 from segprop.learning.outlines import block_sides
 from segprop.learning.overview import PATCHES, Overview
 from segprop.propagation.methods.base import Method
-from segprop.segmentation.models.view import band_engine, usual_step_of
+from segprop.segmentation.engines.band import usual_step_of
+from segprop.segmentation.engines.build import build_engine
 
 # Pixels along the finest axis, by the count of axes. Outlines look a little further, but very faintly.
 HALOS = {2: 96, 3: 32}
@@ -71,7 +72,7 @@ class Tiling:
         predictor, probe = self.learner.measure(
             overview, self.spacing, lambda boxes: [*map(self.seen, read(boxes))], self.allow_foreign
         )
-        return Labeller(self, predictor, usual_step_of(probe, self.spacing), method)
+        return Labeller(self, predictor, usual_step_of(probe), method)
 
 
 @dataclass(frozen=True)
@@ -84,14 +85,15 @@ class Labeller:
     def __call__(self, pixels: np.ndarray, core: Span) -> tuple[np.ndarray, bool]:
         """From the pixels of a core's window to the core's ids, and whether the solve converged."""
         spacing, window = self.tiling.spacing, self.tiling.window(core)
-        scores, levelled, reach = self.predictor(Picture(self.tiling.seen(pixels), spacing=spacing))
+        picture = Picture(self.tiling.seen(pixels), spacing=spacing)
+        scores, levelled, reach = self.predictor(picture)
         near = widened(
             relative(core, window), [math.ceil(SOLVE_HALO / step) for step in spacing], scores.shape[1:]
         )
-        part = Prediction(scores[:, *near], levelled[:, *near], reach)
-        classes = self.tiling.classes
-        evidence = Evidence(classes, Markers.none(len(core), len(classes)), np.moveaxis(part.scores, 0, -1))
-        solved = band_engine(part, spacing, self.usual_step).solve(evidence, self.method)
+        classes, own = self.tiling.classes, np.moveaxis(scores[:, *near], 0, -1)
+        guide = Guide(levelled[:, *near], reach / np.array(spacing), self.usual_step)
+        evidence = Evidence(classes, Markers.none(len(core), len(classes)), own, guide=guide)
+        solved = build_engine("band", picture).solve(evidence, self.method)
         labels = solved.spread(classes[solved.table.winners])
         labels = labels[relative(relative(core, window), near)]
         if (missing := Image(pixels[relative(core, window)]).missing) is not None:

@@ -1,21 +1,58 @@
-"""A learner's scores as evidence: from this picture's own strokes, or from a model."""
+"""A learner's scores as evidence: those of a model, or of one that this picture's own marks teach."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from segprop.core.errors import InputError
-from segprop.core.evidence import Evidence
+from segprop.core.annotations import Annotations
+from segprop.core.evidence import Evidence, Guide
+from segprop.core.limits import check_find_all
+from segprop.features.picture import Picture
+from segprop.learning.fitting import fit
+from segprop.learning.learner import Learner
+from segprop.learning.overview import Overview
+from segprop.learning.training_set import Labelled, gather
+from segprop.propagation.methods.base import Method
+from segprop.segmentation.engines.band import usual_step_of
 
-if TYPE_CHECKING:
-    from segprop.segmentation.models.view import View
+UNKNOWN = 8  # how far a class that the learner lacks is behind its last
 
 
-def from_examples(view: "View", strokes: Evidence) -> Evidence:
-    if len(np.unique(strokes.markers.columns)) < len(strokes.classes):
-        raise InputError("finding all needs examples of the background too; mark some")
-    return view.evidence(strokes)
+class LearnerScorer:
+    def __init__(self, picture: Picture, learner: Learner | None, allow_foreign: bool = False) -> None:
+        """Without a `learner`, one is taught by the marks of each call."""
+        self._picture, self._learner, self._allow_foreign = picture, learner, allow_foreign
 
+    def score(self, marked: Evidence, annotations: Annotations, method: Method) -> Evidence:
+        learner = self._learner or self._taught_by(marked)
+        scores, guide = self._of_model if self._learner else self._predict(learner, True)
+        if len(scores) < len(marked.classes):
+            known, scores = scores, np.repeat([scores.min(axis=0) - UNKNOWN], len(marked.classes), 0)
+            scores[np.searchsorted(marked.classes, learner.classes)] = known
+        return replace(marked, scores=np.moveaxis(scores, 0, -1), pull=learner.pull, guide=guide)
 
-def from_model(view: "View", strokes: Evidence) -> Evidence:
-    return view.evidence(strokes)
+    def _taught_by(self, marked: Evidence) -> Learner:
+        check_find_all(self._picture.shape, len(marked.classes))
+        labels = np.zeros(self._picture.shape, np.uint8)
+        labels[tuple(marked.markers.where)] = marked.markers.columns + 1
+        return fit(gather([Labelled(self._picture, labels)], False, False), "all")[0]
+
+    @cached_property
+    def _of_model(self) -> tuple[np.ndarray, Guide | None]:
+        assert self._learner
+        return self._predict(self._learner, self._allow_foreign)
+
+    def _predict(self, learner: Learner, allow_foreign: bool) -> tuple[np.ndarray, Guide | None]:
+        """Scores with their classes first. Those of a shrunken picture have no guide at full size."""
+        if learner.find == "all":
+            check_find_all(self._picture.shape, len(learner.classes))
+        picture = self._picture if learner.find == "all" else self._picture.on_grid()
+        overview = Overview.of_whole(picture.pixels, learner.least_contrast)
+        predictor, probe = learner.measure(
+            overview, picture.spacing, lambda boxes: [picture.pixels[box] for box in boxes], allow_foreign
+        )
+        scores, levelled, reach = predictor(picture)
+        if picture is not self._picture or learner.pull:
+            return scores, None
+        return scores, Guide(levelled, reach / np.array(picture.spacing), usual_step_of(probe))

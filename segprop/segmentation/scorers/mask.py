@@ -13,8 +13,11 @@ SAMPLES_ALONG = 128  # the longest side, where a mask is turned into markers
 
 
 def from_mask(prepared: PreparedImage, annotations: Annotations, options: Options) -> ProbabilityMap:
-    numbers = annotations.mask
-    assert numbers is not None
+    """Outlines, which are laid later, start from the bare background."""
+    if (numbers := annotations.mask) is None:
+        assert annotations.background is not None
+        column = annotations.column(annotations.background)
+        return ProbabilityMap.all_one(prepared.image.shape, column, len(annotations.ids))
     if not numbers.min():
         numbers = np.where(numbers > 0, numbers, _filling(numbers, prepared, options))
     return ProbabilityMap.certain(numbers, len(annotations.ids))
@@ -34,5 +37,5 @@ def _filling(numbers: np.ndarray, prepared: PreparedImage, options: Options) -> 
     strokes, missing = Annotations.from_ids(as_dots(numbers)), prepared.image.missing
     if len(strokes.ids) < 2 or (missing is not None and (numbers.astype(bool) | missing).all()):
         return np.array(strokes.ids[np.argmax(strokes.counts)] if strokes.ids else 1, numbers.dtype)
-    solved = prepared.graph(options).solve(Evidence.of(strokes), options.method)
+    solved = prepared.engine("superpixels", options).solve(Evidence.of(strokes), options.method)
     return solved.spread(strokes.classes.astype(numbers.dtype)[solved.table.winners])

@@ -11,6 +11,7 @@ from segprop.features.motion import find_flow
 from segprop.features.picture import Picture
 from segprop.features.transform import Features, FeatureTransform
 from segprop.propagation.methods.base import Method
+from segprop.segmentation.engines.build import build_engine
 from segprop.segmentation.engines.probabilities import ProbabilityMap
 from segprop.segmentation.engines.superpixels import SuperpixelEngine, cues_of
 from segprop.segmentation.tracking.weights import COLOUR, LEARNT, Weights
@@ -47,18 +48,18 @@ class Frame:
 
     @cached_property
     def engine(self) -> SuperpixelEngine:
-        return SuperpixelEngine(self.features, cues=self.cues)
+        return build_engine("superpixels", self, cues=self.cues)
 
-    def refine(self, shares: np.ndarray, method: Method) -> ProbabilityMap:
+    def refine(self, shares: np.ndarray, method: Method, converged: bool = True) -> ProbabilityMap:
         """From superpixels to pixels."""
-        coarse = ProbabilityMap.from_nodes(shares, self.superpixels.index, True)
+        coarse = ProbabilityMap.from_nodes(shares, self.superpixels.index, converged)
         return self.engine.levels.refine(coarse, Markers.none(coarse.rows.ndim, coarse.class_count), method)
 
     def engine_with_motion(self, other: "Frame") -> SuperpixelEngine:
         """For a frame that has only its strokes to go by. What moves together tends to belong together."""
         motion = self.superpixels.means(self.flow_to(other))
-        return SuperpixelEngine(
-            self.features, cues=replace(self.cues, looks=self.cues.looks | {"motion": motion})
+        return build_engine(
+            "superpixels", self, cues=replace(self.cues, looks=self.cues.looks | {"motion": motion})
         )
 
     @cached_property

@@ -27,11 +27,12 @@ class Seen:
     shares: np.ndarray
     positions: np.ndarray
     """Where its superpixels would be by now, had each moved with its class."""
+    converged: bool = True
 
     @classmethod
-    def of(cls, index: int, frame: Frame, shares: np.ndarray) -> "Seen":
+    def of(cls, index: int, frame: Frame, shares: np.ndarray, converged: bool) -> "Seen":
         sharp = shares**SHARPNESS
-        return cls(index, frame, sharp / row_sums(sharp)[:, None], frame.cues.positions)
+        return cls(index, frame, sharp / row_sums(sharp)[:, None], frame.cues.positions, converged)
 
     def moved(self, shifts: np.ndarray) -> "Seen":
         return replace(self, positions=self.positions + self.shares @ shifts)

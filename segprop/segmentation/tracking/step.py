@@ -32,7 +32,7 @@ class Stepper:
 
     def start(self, index: int, frame: Frame, beside: Frame) -> Memory:
         seen = Seen.of(
-            index, frame, shares_alone(self.marks[index], frame, beside, self.classes, self.method)
+            index, frame, *shares_alone(self.marks[index], frame, beside, self.classes, self.method)
         )
         return Memory((seen,), seen)
 
@@ -40,10 +40,11 @@ class Stepper:
         arrival, count = Arrival(frame, memory), len(self.classes)
         scores = arrival.with_common_fate(arrival.odds()).astype(np.float32)[frame.superpixels.index]
         evidence = Evidence(self.classes, Markers.none(scores.ndim - 1, count), scores)
-        shares = frame.engine.model.propagate(evidence, self.method).shares
+        solution = frame.engine.model.propagate(evidence, self.method)
+        shares = solution.shares
         if marks := self.marks_on(index):
             shares = self._corrected(shares, marks, frame)
-        return arrival.memory.with_frame(Seen.of(index, frame, shares), marks is not None)
+        return arrival.memory.with_frame(Seen.of(index, frame, shares, solution.converged), marks is not None)
 
     def _corrected(self, shares: np.ndarray, marks: Annotations, frame: Frame) -> np.ndarray:
         """Superpixels that no correction reaches keep their doubt."""
@@ -68,20 +69,26 @@ def _within_boxes(numbers: np.ndarray, marks: Annotations) -> np.ndarray:
     return np.where(astray, marks.number(marks.background), numbers)
 
 
+def are_plain_strokes(marks: Annotations) -> bool:
+    return marks.stroked == set(marks.ids) and not (marks.boxes or marks.clicks) and marks.mask is None
+
+
 def shares_alone(
     marks: Annotations, frame: Frame, beside: Frame, classes: np.ndarray, method: Method
-) -> np.ndarray:
-    """By superpixel, from a frame's own marks, and from how it moves against the frame beside it."""
+) -> tuple[np.ndarray, bool]:
+    """By superpixel, from a frame's own marks and its motion against the frame beside it; and whether the
+    solve converged."""
     features = frame.features
-    if marks.stroked == set(marks.ids) and not (marks.boxes or marks.clicks) and marks.mask is None:
+    if are_plain_strokes(marks):
         strokes = Evidence.of(marks).in_blocks(features.grid.factors)
-        found = frame.engine_with_motion(beside).model.propagate(strokes, method).shares
+        solution = frame.engine_with_motion(beside).model.propagate(strokes, method)
+        found, converged = solution.shares, solution.converged
     else:
         alone = solve_frame(frame, marks, method)
-        found = frame.superpixels.pool(features.grid.shrink(alone.probabilities))
+        found, converged = frame.superpixels.pool(features.grid.shrink(alone.probabilities)), alone.converged
     shares = np.zeros((len(found), len(classes)))
     shares[:, np.searchsorted(classes, marks.classes)] = found
-    return shares
+    return shares, converged
 
 
 def solve_frame(frame: Frame, marks: Annotations, method: Method) -> Result:

@@ -12,6 +12,7 @@ from segprop.propagation.methods.base import Method
 from segprop.segmentation.corrections.apply import apply_corrections
 from segprop.segmentation.engines.probabilities import ProbabilityMap
 from segprop.segmentation.network.corrections.mistake import MistakeFinder
+from segprop.segmentation.plan import Plan, ScorerName
 from segprop.segmentation.result import Result
 from segprop.segmentation.tracking.frame import Frame
 from segprop.segmentation.tracking.memory import Memory
@@ -23,11 +24,13 @@ class Tracked:
     index: int
     _frame: Frame
     _shares: np.ndarray
+    _converged: bool
     _image: Image
     _annotations: Annotations
     _marks: Annotations | None
     """Of a marked frame, as they are solved with."""
     _method: Method
+    _scorer: ScorerName
     _memory: Memory | None
     """From which the frames after this one can be worked out again."""
 
@@ -43,10 +46,10 @@ class Tracked:
         if marks is not None and marks.mask is not None:
             solved = ProbabilityMap.certain(solve_frame(frame, marks, method).numbers, len(marks.ids))
         else:
-            solved = frame.refine(self._shares, method)
+            solved = frame.refine(self._shares, method, self._converged)
         if marks is not None:  # what is finer than a superpixel must be mended again
-            apply_corrections(solved, marks, partial(MistakeFinder, frame.features), method)
-        return Result(self._image, self._annotations, solved)
+            solved = apply_corrections(solved, marks, partial(MistakeFinder, frame.features), method)
+        return Result(self._image, self._annotations, solved, Plan("marked", self._scorer, "superpixels"))
 
     def checkpoint(self) -> bytes:
         """The frames themselves are left out, as they can be read again."""

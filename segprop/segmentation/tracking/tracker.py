@@ -14,15 +14,18 @@ from segprop.features.picture import Picture
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.marks import NO_ANCHOR, ClipMarks
 from segprop.segmentation.options import Options
+from segprop.segmentation.plan import ScorerName
 from segprop.segmentation.tracking.frame import Frame, Lens
 from segprop.segmentation.tracking.memory import Memory, Seen
 from segprop.segmentation.tracking.spool import Spool
-from segprop.segmentation.tracking.step import Stepper
+from segprop.segmentation.tracking.step import Stepper, are_plain_strokes
 from segprop.segmentation.tracking.tracked import Tracked, read_checkpoint
 
 
 class Tracker:
     def __init__(self, clip: Clip, marks: ClipMarks, options: Options) -> None:
+        if options.wants_sam and options.insists_on("features"):
+            raise InputError("tracking does not ask SAM; give --features dinov2")
         self._clip, self._marks, self._options = clip, marks, options
         self._image = lru_cache(1)(clip.photo)
         anchor = next((index for index in marks if len(marks[index].ids) > 1), None)
@@ -32,12 +35,13 @@ class Tracker:
         self._anchor, picture = anchor, self._picture(anchor)
         self._lens = Lens.fit(picture)
         self._anchor_frame = self._lens(picture)
+        self._unconverged: set[int] = set()
 
     def follow(self, checkpoint: bytes | None = None) -> Iterator[Tracked]:
         done, remembered = read_checkpoint(checkpoint) if checkpoint else (-1, [])
         if remembered:
             frames = {index: self._frame(index) for index in sorted({each[0] for each in remembered})}
-            *keys, last = (Seen(index, frames[index], *arrays) for index, *arrays in remembered)
+            *keys, last = (Seen(index, frames[index], own, places) for index, own, places in remembered)
             stream = self._onwards(Memory(tuple(keys), last))
         else:
             stream = self._from_the_start()
@@ -51,6 +55,7 @@ class Tracker:
                 self._keep(spool, index, self._picture(index))
             neighbour = self._kept(spool, beside) if anchor else self._frame(beside)
             memory = self._step.start(anchor, self._anchor_frame, neighbour)
+            self._unconverged |= set() if memory.last.converged else {anchor}
             self._backwards(spool, range(anchor), memory)
             for index in range(anchor):
                 yield self._tracked(
@@ -66,9 +71,9 @@ class Tracker:
                 between = range(start.last.index + 1, key)
                 for index in between:
                     picture = self._picture(index)
-                    memory = self._step(index, self._keep(spool, index, picture), memory)
+                    memory = self._advance(index, self._keep(spool, index, picture), memory)
                     spool[index, "forward"] = memory.last.shares
-                memory = self._step(key, self._frame(key), memory)
+                memory = self._advance(key, self._frame(key), memory)
                 self._backwards(spool, between, memory)
                 for index in between:
                     later = (index - start.last.index) / (key - start.last.index)
@@ -76,12 +81,18 @@ class Tracker:
                     yield self._tracked(index, self._kept(spool, index, whole=True), shares, start)
             yield self._tracked(key, memory.last.frame, memory.last.shares, memory)
         for index in range(memory.last.index + 1, len(self._clip)):
-            memory = self._step(index, self._frame(index), memory)
+            memory = self._advance(index, self._frame(index), memory)
             yield self._tracked(index, memory.last.frame, memory.last.shares, memory)
+
+    def _advance(self, index: int, frame: Frame, memory: Memory) -> Memory:
+        memory = self._step(index, frame, memory)
+        if not memory.last.converged:
+            self._unconverged.add(index)
+        return memory
 
     def _backwards(self, spool: Spool, indices: range, memory: Memory) -> None:
         for index in reversed(indices):
-            memory = self._step(index, self._kept(spool, index), memory)
+            memory = self._advance(index, self._kept(spool, index), memory)
             spool[index, "backward"] = memory.last.shares
 
     def _keep(self, spool: Spool, index: int, picture: Picture) -> Frame:
@@ -100,7 +111,16 @@ class Tracker:
 
     def _tracked(self, index: int, frame: Frame, shares: np.ndarray, memory: Memory | None) -> Tracked:
         marks, image = self._step.marks_on(index), self._image(index)
-        return Tracked(index, frame, shares, image, self._marks.on(index), marks, self._step.method, memory)
+        converged, scorer = index not in self._unconverged, self._scorer(index)
+        annotations, method = self._marks.on(index), self._step.method
+        return Tracked(index, frame, shares, converged, image, annotations, marks, method, scorer, memory)
+
+    def _scorer(self, index: int) -> ScorerName:
+        if (marks := self._marks.get(index)) and marks.mask is not None:
+            return "mask"
+        if index != self._anchor:
+            return "memory"
+        return "propagation" if are_plain_strokes(self._marks[index]) else "network"
 
     def _frame(self, index: int) -> Frame:
         return self._lens(self._picture(index))

@@ -23,7 +23,8 @@ from segprop.io.slides.pyramid import plan_pyramid
 from segprop.io.slides.slide import Slide
 from segprop.io.slides.writing import LabelImage
 from segprop.io.writer import Contents, Writer, save
-from segprop.segmentation.model import Model, plan_tiles
+from segprop.segmentation.model import plan_tiles
+from segprop.segmentation.models.storage import StoredModel
 from segprop.segmentation.models.tiling import Tiling
 from segprop.segmentation.objects import parting_of
 from segprop.segmentation.options import Options
@@ -161,11 +162,11 @@ def _is_folder(labels: Path) -> bool:
     return labels.suffix.lower() not in TIFF_SUFFIXES
 
 
-def _styles(model: Model) -> dict[int, tuple[Colour, str | None]]:
+def _styles(model: StoredModel) -> dict[int, tuple[Colour, str | None]]:
     return {class_id: (colour, model.names.get(class_id)) for class_id, colour in model.known.colours.items()}
 
 
-def _overlay(pixels: np.ndarray, labels: np.ndarray, model: Model, suffix: str) -> bytes:
+def _overlay(pixels: np.ndarray, labels: np.ndarray, model: StoredModel, suffix: str) -> bytes:
     numbers, colours = (
         np.searchsorted(model.classes, labels, "right"),
         [own for own, _ in _styles(model).values()],

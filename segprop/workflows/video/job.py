@@ -134,9 +134,8 @@ class Track:
         with blaming(self.clip.describe(frame.index)):
             outputs = Outputs(frame.result(), cutting)
         files = outputs.files(self._paths(frame.index))
-        outcome = folder.keep(
-            case, Outcome(case.id, {"doubt": float(frame.doubt)}, key=self._key, files=files)
-        )
+        report = {"doubt": float(frame.doubt), "converged": outputs.result.converged}
+        outcome = folder.keep(case, Outcome(case.id, report, key=self._key, files=files))
         if outcome.error:
             raise OSError(outcome.error)
         return outcome

@@ -11,7 +11,7 @@ from segprop.core.palette import Colour, parse_colour
 PATH = click.Path(path_type=Path)
 METHOD_HELP = "eftp, spreading, flap, lnp or propagation."
 GRAPH = click.Choice(["regions", "pixels"])
-GRAPH_HELP = "The graph's nodes: superpixels, or every pixel."
+GRAPH_HELP = "The graph's nodes: superpixels, or every pixel with no network, as in the papers."
 
 
 def _numbers(text: str) -> tuple[float, ...]:
@@ -217,9 +217,7 @@ allow_foreign = option(
     is_flag=True,
     help="Segment a picture even if it is plainly unlike the model's examples.",
 )
-plain = option(
-    "--plain", is_flag=True, help="Solve strokes once, with no second look: for comparing methods."
-)
+plain = option("--plain", is_flag=True, help="Propagate the marks with no network, to compare methods.")
 exact = option(
     "--exact", is_flag=True, help="Solve for every pixel, not only those in doubt: 0.75 GB a megapixel."
 )

@@ -1,23 +1,20 @@
 """SAM's answers to strokes, clicks and boxes, as scores."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from segprop.core.annotations import Annotations, Box
+from segprop.core.annotations import Annotations
 from segprop.core.arrays.resample import interpolation, resample, resample_nearest
-from segprop.core.arrays.tiles import Span, relative
+from segprop.core.arrays.tiles import Span, relative, shape_of
 from segprop.core.errors import InputError
 from segprop.core.evidence import Evidence
 from segprop.core.markers import Markers
+from segprop.features.grid import Grid
 from segprop.features.picture import Picture
 from segprop.features.sam import CELLS, INSIDE, OUTSIDE, Sam
-from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
-from segprop.segmentation.boxes.laying import cut_by_colour
 from segprop.segmentation.engines import Engine
-from segprop.segmentation.engines.band import BandEngine
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap
 from segprop.segmentation.scorers.sam.clicks import fill_box, follow_clicks
 from segprop.segmentation.scorers.sam.questions import corners, points_at
@@ -29,36 +26,31 @@ SMALLEST_BOX = 4  # cells of SAM's grid along a side; it cannot draw what is sma
 CERTAIN = 20  # log odds
 
 
-class SamSource:
-    def __init__(self, picture: Picture) -> None:
-        self._picture, self._sam = picture, Sam(picture.pixels)
+class SamScorer:
+    def __init__(self, picture: Picture, graph: Engine) -> None:
+        self._picture, self._graph, self._sam = picture, graph, Sam(picture.pixels)
 
-    def evidence(
-        self, annotations: Annotations, evidence: Evidence, graph: Engine, method: Method
-    ) -> Evidence:
-        """`evidence` is what the graph would have without SAM, from the annotations or some of them."""
-        classes, grid = evidence.classes.tolist(), self._picture.grid
+    def score(self, marked: Evidence, annotations: Annotations, method: Method) -> Evidence:
+        """`marked` is what the graph would have without SAM."""
+        classes, grid = marked.classes.tolist(), self._picture.grid
         if len(classes) > MOST_CLASSES:
             raise InputError(f"SAM takes up to {MOST_CLASSES} classes, not {len(classes):,}; use dinov2")
         if annotations.stroked.isdisjoint(classes) and annotations.background is not None:
-            return replace(evidence, scores=resample(self._from_clicks(annotations, evidence), grid.shape))
-        guess = _shares(graph.preview(evidence, method), grid.shape)
-        votes = votes_on_strokes(self._sam, evidence.markers, grid.full_shape, resample(guess, CELLS))
-        return replace(evidence, scores=np.log(guess + FLOOR) + resample(votes, grid.shape))
+            return replace(marked, scores=resample(self._from_clicks(annotations, marked), grid.shape))
+        guess = _shares(self._graph.preview(marked, method), grid.shape)
+        votes = votes_on_strokes(self._sam, marked.markers, grid.full_shape, resample(guess, CELLS))
+        return replace(marked, scores=np.log(guess + FLOOR) + resample(votes, grid.shape))
 
-    def cut(self, box: Box, window: Span, near: Sequence[Box], method: Method) -> ProbabilityMap:
+    def score_box(self, box: Span, window: Span) -> Evidence | None:
+        """On the window, unless the box is too small. The columns are the object and the rest."""
         shape = self._picture.shape
-        starts, stops = np.array([(span.start, span.stop) for span in box.span]).T / shape
+        starts, stops = np.array([(span.start, span.stop) for span in box]).T / shape
         if ((stops - starts) * CELLS).max() < SMALLEST_BOX:
-            return cut_by_colour(self._picture, box, window, near, method)
-        odds = fill_box(self._sam, corners(*starts, *stops))
-
-        features = Features.of((part := self._picture.crop(window)).pixels, part.grid)
-        own = np.full(part.shape, -CERTAIN, np.float32)
-        own[relative(box.span, window)] = _at_pixels(odds, box.span, shape)
-        own = part.grid.shrink(own[..., None])
-        evidence = Evidence(np.arange(2), Markers.none(2, 2), np.concatenate([own, 0 * own], axis=-1))
-        return BandEngine.on_grid(features).solve(evidence, method)
+            return None
+        own = np.full(shape_of(window), -CERTAIN, np.float32)
+        own[relative(box, window)] = _at_pixels(fill_box(self._sam, corners(*starts, *stops)), box, shape)
+        own = Grid.fit(own.shape, self._picture.spacing).shrink(own[..., None])
+        return Evidence(np.arange(2), Markers.none(2, 2), np.concatenate([own, 0 * own], axis=-1))
 
     def _from_clicks(self, annotations: Annotations, evidence: Evidence) -> np.ndarray:
         """The background has even odds everywhere."""
