@@ -98,7 +98,7 @@ def with_stranger(start, source):
     box = box_of(source.truth == 1)
     zoom = np.clip(room.max() * rng.uniform(0.6, 2.2), 24, 250) / max(source.truth[box].shape)
     size = tuple(max(int(side * zoom), 4) for side in source.truth[box].shape[::-1])
-    patch = cv2.resize(source.image[box], size, interpolation=cv2.INTER_AREA)
+    patch = cv2.resize(source.image[box], size, interpolation=cv2.INTER_AREA)[..., : start.image.shape[-1]]
     shape = cv2.resize(source.truth[box], size, interpolation=cv2.INTER_NEAREST) == 1
     classes = (figure, ground) if rng.random() < 0.35 else (ground, figure)
     return replace(_pasted(start, patch, shape, room, *classes), box=None)

@@ -58,12 +58,12 @@ class Sitting(MistakeFinder):
                 self._try(*_grazing(truth))
             else:
                 tried = class_id if rng.random() < 0.6 else rng.choice(list(depths)).item()
-                mistake = _piece(depths[tried], rng.choice([1, 0.7, 0.4]))
+                mistake = deep_piece(depths[tried], rng.choice([1, 0.7, 0.4]))
                 self._try(any_hand()(mistake, truth, tried), tried)
         if self._seams:
             self._apply(self._seams.pop(), 2)
         elif class_id is not None and depths[class_id].max() > 1:
-            self._apply(hand(_piece(depths[class_id], 1), truth, class_id), class_id)
+            self._apply(hand(deep_piece(depths[class_id]), truth, class_id), class_id)
 
     def _try(self, mark, class_id):
         for correction in self._corrections(mark, class_id):
@@ -119,7 +119,7 @@ def _joined(region, where):
     return region & (np.bincount(pieces[tuple(where)], minlength=count + 1) > 0)[pieces]
 
 
-def _piece(depths, share):
+def deep_piece(depths, share=1):
     """The depths in one mistake, which is at least that share as deep as the deepest."""
     return depths * _joined(depths > 0, np.array(deep_place(depths, share))[:, None])
 
