@@ -33,12 +33,13 @@ class TorchLinks(Links):
 class Product(torch.autograd.Function):
     @staticmethod
     def forward(context, values, _weights, apply, ends):
+        values = values.contiguous()
         context.parts = values, apply, ends
         return torch.from_numpy(apply(values.numpy()))
 
     @staticmethod
     def backward(context, gradient):
-        values, apply, (one, other) = context.parts
+        (values, apply, (one, other)), gradient = context.parts, gradient.contiguous()
         pairs = gradient.index_select(0, one) * values.index_select(0, other)
         pairs += gradient.index_select(0, other) * values.index_select(0, one)
         return torch.from_numpy(apply(gradient.numpy())), pairs.sum(1), None, None
@@ -95,6 +96,9 @@ class Standardised(Network):
             bias = bias + (JITTER * torch.randn(len(middle)) - middle / spread) @ matrix
             matrix = matrix / spread[:, None]
         return torch.addmm(bias, values, matrix)
+
+    def _rectified(self, values):
+        return values.relu_()
 
     def plain(self, weights):
         plain = {name: values.detach().numpy().copy() for name, values in weights.items()}

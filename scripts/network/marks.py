@@ -8,7 +8,7 @@ from network.chance import deep_place, depth_in, rng
 COARSE = 3  # marks are planned on every so many pixels
 
 
-def _line(centre, direction, length, region):
+def line_through(centre, direction, length, region):
     """The pixels of a straight stroke, as far as they stay in the region."""
     steps = np.arange(-int(length / 2), int(length / 2) + 1)
     points = (centre + steps[:, None] * direction).round().astype(int)
@@ -26,7 +26,7 @@ def strokes_in(region, count):
     for _ in range(count):
         centre = COARSE * np.array(deep_place(depths, rng.uniform(0.55, 1)))
         length, turns = rng.uniform(0.08, 0.55) * max(region.shape), rng.uniform(0, np.pi, rng.integers(2, 9))
-        stroke = max((_line(centre, [np.sin(t), np.cos(t)], length, region) for t in turns), key=len)
+        stroke = max((line_through(centre, [np.sin(t), np.cos(t)], length, region) for t in turns), key=len)
         strokes.append(
             stroke[int(len(stroke) * rng.uniform(0, 0.15)) :][: int(len(stroke) * rng.uniform(0.6, 1)) + 1]
         )
@@ -43,7 +43,7 @@ def stroke_along(figure):
     deep = np.argwhere(depths >= rng.uniform(0.4, 0.8) * depths.max()) * COARSE
     centre = deep[np.linalg.norm(deep - middle - rng.normal(0, 0.1 * size, 2), axis=1).argmin()]
     turn = np.arctan2(*axis) + rng.normal(0, rng.choice([0.15, 0.15, 0.7]))
-    return _line(centre, [np.sin(turn), np.cos(turn)], size * np.exp(rng.normal(-0.27, 0.25)), figure)
+    return line_through(centre, [np.sin(turn), np.cos(turn)], size * np.exp(rng.normal(-0.27, 0.25)), figure)
 
 
 def strokes_around(figure, ground):
@@ -59,11 +59,12 @@ def strokes_around(figure, ground):
         ground & _enlarged(away > rng.uniform(0.01, 0.07) * side, figure.shape),
     )
     order = np.argsort((turns + rng.uniform(0, 2 * np.pi)) % (2 * np.pi))
-    for share in (np.arange(count) + rng.uniform(0.2, 0.8, count)) / count:
+    reach = rng.choice([1, 0.4], p=[0.85, 0.15])  # some leave most of the ground with no stroke near it
+    for share in reach * (np.arange(count) + rng.uniform(0.2, 0.8, count)) / count:
         chosen = order[int(share * len(order))]
         turn = turns[chosen] + np.pi / 2 + rng.normal(0, 0.3)
         strokes.append(
-            _line(places[chosen], [np.sin(turn), np.cos(turn)], rng.uniform(0.3, 0.55) * side, clear)
+            line_through(places[chosen], [np.sin(turn), np.cos(turn)], rng.uniform(0.3, 0.55) * side, clear)
         )
     return np.vstack(strokes)
 

@@ -1,5 +1,6 @@
 """Pictures with a truth to learn first masks from: the tuning photos, variations, and plain shapes."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import cv2
@@ -8,13 +9,14 @@ from common import load_case, photos_of, tuning_photos
 from embeddings import dinov2_features
 from scipy import ndimage
 
-from network.chance import box_of, noise, rng
+from network.chance import any_of, box_of, log_uniform, noise, rng
 from network.made_up import made_up
 from network.marks import COARSE
+from network.stacks import drawn_stack
 from segprop.core.arrays.resample import resample_window
 
 WITH_LEARNT = {"objects": 1, "scenes": 2, "bsds-train": 3}  # every so many photos also get DINOv2's features
-ONE_OBJECT = "objects", "pasted"
+ONE_OBJECT = "objects", "pasted", "leafy"
 
 
 class Case(NamedTuple):
@@ -25,14 +27,14 @@ class Case(NamedTuple):
     learnt: np.ndarray | None = None
 
 
-def tuning_cases(name):
-    """Some photos are also held out in another set, and are left out."""
+def tuning_cases(name, most=None):
+    """But for those that are held out in another set. Given `most`, they come without DINOv2."""
     reported = {photo.stem for photo in photos_of("bsds-val") + photos_of("objects")[1::2]}
-    for number, photo in enumerate(tuning_photos(name)):
-        if photo.stem not in reported:
-            image, marks, truth = load_case(photo)
-            learnt = None if number % WITH_LEARNT[name] else dinov2_features(image, "dinov2")
-            yield Case(name, image, marks, truth, learnt)
+    wanted = (each for each in enumerate(tuning_photos(name)) if each[1].stem not in reported)
+    for number, photo in islice(wanted, most):
+        image, marks, truth = load_case(photo)
+        learnt = None if most or number % WITH_LEARNT[name] else dinov2_features(image, "dinov2")
+        yield Case(name, image, marks, truth, learnt)
 
 
 def varied(case):
@@ -47,6 +49,13 @@ def varied(case):
     parts = [_recoloured(image), *labels]
     if case.learnt is not None and rng.random() < 0.25:
         parts.append(resample_window(case.learnt, window, case.truth.shape))
+    elif rng.random() < 0.3:
+        turn = cv2.getRotationMatrix2D([side / 2 for side in size], rng.normal(0, 10), 1)
+        ways = cv2.INTER_CUBIC, cv2.INTER_NEAREST, cv2.INTER_NEAREST
+        parts = [
+            cv2.warpAffine(each, turn, size, flags=way, borderMode=cv2.BORDER_REFLECT).reshape(each.shape)
+            for each, way in zip(parts, ways, strict=True)
+        ]
     step, is_turned = rng.choice([1, -1]), rng.random() < 0.1
     parts = (each[:, ::step].swapaxes(0, int(is_turned)) for each in parts)
     return Case(case.source, *map(np.ascontiguousarray, parts))
@@ -65,39 +74,82 @@ def _recoloured(image):
 
 def pasted(case, other):
     """The figure of one photo, in front of another photo."""
-    figure, size = next(figures_of(case), None), case.truth.shape[::-1]
-    if figure is None:
-        return case
+    if (figure := next(figures_of(case), None)) is None:
+        return leafy(case, other)
+    marks = case.marks * (case.source == "objects")
+    return Case("pasted", _in_front(case.image, figure, other.image), marks, (2 - figure).astype(np.uint8))
+
+
+def leafy(case, other):
+    """A plant cut from a patch of one photo, in front of another, which shows through its gaps."""
+    shape = np.array(other.truth.shape)
+    plant, side = np.zeros(shape, np.uint8), shape.min()
+    root, leaf = rng.uniform(0.35, 0.65, 2) * shape[::-1], side * log_uniform(0.025, 0.08)
+    cv2.circle(plant, root.astype(int).tolist(), int(side * rng.uniform(0.06, 0.16)), 1, -1)
+    for _ in range(rng.integers(4, 14)):
+        tip = root + rng.normal(0, 0.2 * side, 2)
+        cv2.line(plant, *(each.astype(int).tolist() for each in (root, tip)), 1, rng.integers(2, 12).item())
+        for along in rng.uniform(0.4, 1, rng.integers(0, 5)):
+            centre = root + along * (tip - root) + rng.normal(0, leaf / 2, 2)
+            axes = (
+                each.astype(int).tolist() for each in (centre, leaf * rng.uniform([0.8, 0.25], [1.5, 0.6]))
+            )
+            cv2.ellipse(plant, *axes, rng.uniform(0, 180), 0, 360, 1, -1)
+    sides = (np.array(case.truth.shape) * rng.uniform(0.15, 0.4)).astype(int)
+    starts = rng.integers(0, case.truth.shape - sides)
+    patch = cv2.resize(case.image[tuple(map(slice, starts, starts + sides))], plant.shape[::-1])
+    behind = cv2.GaussianBlur(other.image, (0, 0), 3) if rng.random() < 0.4 else other.image
+    return Case("leafy", _in_front(patch, plant, behind, 0.3), 0 * plant, 2 - plant)
+
+
+def _in_front(image, figure, behind, relit=1):
     alpha = cv2.GaussianBlur(figure.astype(np.float32), (0, 0), rng.uniform(0.7, 1.8))[..., None]
-    behind, light = cv2.resize(other.image, size).astype(np.float32), case.image.mean(axis=(0, 1))
-    behind += rng.uniform(0.3, 1) * (light - behind.mean(axis=(0, 1)))  # as if in the same light
-    image = (alpha * case.image + (1 - alpha) * behind).clip(0, 255).astype(np.uint8)
-    return Case("pasted", image, case.marks * (case.source == "objects"), (2 - figure).astype(np.uint8))
+    behind, light = cv2.resize(behind, figure.shape[::-1]).astype(np.float32), image.mean(axis=(0, 1))
+    behind += relit * rng.uniform(0.3, 1) * (light - behind.mean(axis=(0, 1)))  # as if in the same light
+    return (alpha * image + (1 - alpha) * behind).clip(0, 255).astype(np.uint8)
+
+
+def cells_case():
+    while (start := made_up()).truth.ndim > 2:
+        pass
+    return Case("cells", np.atleast_3d(start.image), 0 * start.truth, start.truth)
+
+
+def sliced():
+    """One slice of a drawn stack, enlarged."""
+    stack = drawn_stack()
+    depth, zoom = any_of(np.argwhere(stack.objects == 1))[0], log_uniform(1.5, 7)
+    image, figure = (
+        cv2.resize(each[depth].astype(np.float32), None, fx=zoom, fy=zoom)
+        for each in (stack.image, stack.objects == 1)
+    )
+    image += rng.normal(0, rng.choice([0.01, 0.05, 0.15]), image.shape)
+    truth = (2 - (figure > 0.5)).astype(np.uint8)
+    return Case("sliced", image[..., None], 0 * truth, truth)
 
 
 def plain_case():
-    """Shapes of flat tones, from clean to very noisy or unevenly lit, or cells and wires."""
-    if rng.random() < 0.3 and (start := made_up()).truth.ndim == 2:
-        return Case("cells", np.atleast_3d(start.image), 0 * start.truth, start.truth)
+    """Shapes of flat tones, from clean to very noisy or unevenly lit."""
     shape = (rng.uniform(50, 280) * rng.uniform(0.75, 1.3, 2)).astype(int)
     truth, side = np.ones(shape, np.uint8), shape.min()
-    if rng.random() < 0.3:
-        y, x = np.indices(shape) - rng.uniform(0.25, 0.75, (2, 1, 1)) * shape[:, None, None]
+    if is_halved := rng.random() < 0.35:
+        y, x = np.indices(shape) - rng.uniform(0.15, 0.85, (2, 1, 1)) * shape[:, None, None]
         turn = rng.choice([0, np.pi / 2, rng.uniform(0, np.pi)])
         truth[y * np.cos(turn) + x * np.sin(turn) > 0] = 2
-    for number in range(3, rng.integers(4, 7)):
+    for number in range(3, rng.choice([3 if is_halved else 4, 4, 5, 6], p=[0.35, 0.2, 0.25, 0.2])):
         _draw_shape(truth, number, side)
     tones = rng.uniform(0, 255, (7, rng.choice([1, 3])))
     while np.sort(abs(tones[:, None] - tones).max(axis=2), axis=1)[:, 1].min() < 12:
         tones = rng.uniform(0, 255, tones.shape)
     image = tones[truth]
-    if rng.random() < 0.07:  # a line drawing
-        image = np.where(ndimage.morphological_gradient(truth, 2)[..., None], *tones[:2])
-    if rng.random() < 0.35:
+    if rng.random() < 0.15:  # a line drawing, whose lines belong to the shapes
+        lines = truth > ndimage.grey_erosion(truth, rng.choice([3, 5, 7]))
+        image = np.where(lines[..., None], *tones[:2])
+    if rng.random() < 0.3:
         image *= 1 - rng.uniform(0.2, 0.8) * _shade(shape)[..., None]
     image = ndimage.gaussian_filter(image, rng.choice([0, 0, 1]), axes=(0, 1))
     image += (rng.random() < 0.25) * rng.uniform(2, 10) * noise(shape, side / 8)[..., None]
-    image += rng.normal(0, rng.choice([0, 0, 2, 8, 20, 35]), image.shape)
+    image += rng.normal(0, rng.choice([0, 0, 0, 2, 8, 20, 35]), image.shape)
     return Case("plain", image.clip(0, 255).astype(np.uint8), 0 * truth, truth)
 
 
@@ -136,5 +188,5 @@ def figures_of(case):
         on_frame = np.r_[region[0], region[-1], region[:, 0], region[:, -1]].mean()
         is_like = 0.01 < region.mean() < 0.6 and on_frame < 0.22 and case.source != "cells"
         is_wanted = is_like or (is_object and region.mean() > 0.002)
-        if is_wanted and (case.source == "plain" or region[box_of(region)].mean() > 0.15):
+        if is_wanted and (case.source in ("plain", "sliced") or region[box_of(region)].mean() > 0.15):
             yield case.truth == number

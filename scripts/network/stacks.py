@@ -68,7 +68,7 @@ def drawn_stack(kind=None, side=None):
     if rng.random() < 0.85:  # the rest keep flat tones
         image = ndimage.gaussian_filter(image, rng.choice([0, 0.5, 0.7, 1]) / space.spacing)
         image += rng.choice([0, 0.03, 0.1]) * space.noise(rng.uniform(1, 4))
-        image = _scanned(image, rng.choice([0.02, 0.05, 0.1, 0.2, 0.35], p=[0.2, 0.3, 0.25, 0.2, 0.05]), 0.15)
+        image = _scanned(image, rng.choice([0.02, 0.05, 0.1, 0.2, 0.45], p=[0.2, 0.3, 0.25, 0.2, 0.05]), 0.15)
     image = -image if rng.random() < 0.3 else image
     return Stack(kind, image - image.min(), objects.astype(np.uint8), tuple(space.spacing.tolist()))
 
@@ -154,6 +154,8 @@ def _organ(space):
     wall = (depth < rng.uniform(1.15, 1.5)) & (space.noise(space.side / 7) > rng.uniform(-1.5, 0.3))
     image[wall] = tone + rng.choice([-1, 1]) * rng.uniform(0.6, 1.3)
     image[inside] = tone + rng.uniform(0, 0.2) * space.noise(rng.uniform(0.7, 3))[inside]
+    if rng.random() < 0.25:  # bone or air, beside which all else is faint
+        image[(space.noise(space.side / 8) > 1.2) & (depth > 1.3)] += rng.choice([-1, 1]) * rng.uniform(3, 8)
     return inside.astype(int), image
 
 
@@ -210,11 +212,18 @@ def _cells(space):
     return (nearest[..., 0] == 0).astype(int), walls + rng.normal(0, 0.1, len(centres))[nearest[..., 0]]
 
 
+def _halves(space):
+    normal = random_rotation(3)[0] if rng.random() < 0.6 else rng.permutation([1, 0, 0])
+    objects = ((space.places - space.somewhere(0.25)) @ normal > 0).astype(int)
+    return objects, objects
+
+
 KINDS = {  # with their shares
-    "blobs": (_blobs, 0.22),
-    "organ": (_organ, 0.3),
+    "blobs": (_blobs, 0.2),
+    "organ": (_organ, 0.28),
     "tubes": (_tubes, 0.15),
     "sheets": (_sheets, 0.13),
     "nuclei": (_nuclei, 0.14),
     "cells": (_cells, 0.06),
+    "halves": (_halves, 0.04),
 }

@@ -1,11 +1,11 @@
-"""From a picture to examples: the clues of strokes, boxes and clicks on it, and the right answers."""
+"""From a picture to examples: the features of strokes, boxes and clicks on it, and the right answers."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from network.chance import box_of, rng
+from network.chance import box_of, depth_in, rng
 from network.marks import COARSE, click_in, scattered_in, stroke_along, strokes_around, strokes_in
 from network.pictures import ONE_OBJECT, figures_of
 from segprop.core.arrays.resample import resample_window
@@ -14,44 +14,47 @@ from segprop.core.evidence import Evidence
 from segprop.core.markers import Markers
 from segprop.features.picture import Picture
 from segprop.methods import EFTP
-from segprop.segmentation.boxes.cutting import window_around
-from segprop.segmentation.engines.superpixels import SuperpixelEngine
-from segprop.segmentation.network.first.features import Clues, PictureClues, Prompt
+from segprop.segmentation.boxes.laying import window_around
+from segprop.segmentation.engines.superpixels import SuperpixelEngine, cues_of
+from segprop.segmentation.network.first.graph_features import GraphFeatures, PictureFeatures, Prompt
 
-MOST_CLASSES = 12
+MOST_CLASSES = 16
 ADDED = 0.2  # how often strokes are added to those of a task
 SCATTERED = 0.15  # how often random pixels, as in the papers, stand in for strokes
+FILLED = 0.05  # how often all but the rim of each region is marked
 LOOSEST = 0.1  # of a box, on each side
 
 
 class Task(NamedTuple):
     kind: str
-    clues: Clues
+    features: GraphFeatures
     ends: np.ndarray
     areas: np.ndarray
-    """By superpixel and class, the area that truly is of it."""
+    """By class and superpixel, the share of the known pixels that truly is of it."""
     figure: bool
     """Whether only the first class's overlap counts."""
 
 
 class Viewer:
-    """Makes the tasks of one picture."""
+    """Makes the tasks of one picture. `detail` scales the number of its superpixels."""
 
-    def __init__(self, image, learnt):
-        self.model = SuperpixelEngine(Picture(image, "colour" if learnt is None else learnt).features).model
-        self.superpixels, self.clues = self.model.cues.superpixels, PictureClues(self.model)
+    def __init__(self, image, learnt, detail, spacing=None):
+        features = Picture(image, "colour" if learnt is None else learnt, spacing).features
+        self.model = SuperpixelEngine(features, cues=cues_of(features, detail)).model
+        self.superpixels, self.features = self.model.cues.superpixels, PictureFeatures(self.model)
 
     def marked(self, kind, points, regions, background=None, figure=False):
         """From the marked pixels and the true region of each class."""
         columns = np.arange(len(points)).repeat([len(each) for each in points])
         markers = Markers(np.vstack(points).T, columns, len(points))
-        prompt = Prompt(markers.count_by(self.superpixels.index) > 0, background)
-        if len(points) < 2 or not np.delete(prompt.touched.any(axis=0), background or []).all():
+        prompt = Prompt(markers.count_by(self.superpixels.index), background)
+        if len(points) < 2 or not np.delete(prompt.counts.any(axis=0), background or []).all():
             return
         if background is None:
             first = self.model.propagate(Evidence(np.arange(len(points)), markers), EFTP()).shares
             prompt = replace(prompt, first=first)
-            if rng.random() < ADDED and (more := self._with_more(points, regions, first)):
+            is_flat = self.superpixels.index.ndim == 2
+            if is_flat and rng.random() < ADDED and (more := self._with_more(points, regions, first)):
                 yield from self.marked("more", more, regions, figure=figure)
         yield self.task(kind, prompt, regions, figure)
 
@@ -72,19 +75,21 @@ class Viewer:
         return self.task("box", prompt, [figure, ~figure & known & within], True)
 
     def task(self, kind, prompt, regions, figure):
-        clues = self.clues(prompt)
-        small = {name: getattr(clues, name).astype(np.float16, "C") for name in Clues._fields[:3]}
-        clues = clues._replace(**small, likeness=replace(clues.likeness))  # without its large kernels
-        areas = np.transpose([self.superpixels.sum(each) for each in regions]).astype(np.float32)
-        return Task(kind, clues, self.clues.links.ends, areas, figure)
+        features = self.features(prompt)
+        small = {
+            name: getattr(features, name).astype(np.float16) for name in ("classes", "common", "borders")
+        }
+        small |= {name: replace(getattr(features, name)) for name in ("by_looks", "by_colours")}  # no kernels
+        areas = np.array([self.superpixels.sum(each) for each in regions], np.float32)
+        return Task(kind, features._replace(**small), self.features.links.ends, areas / areas.sum(), figure)
 
 
-def tasks_of(case):
-    viewer, truth, nothing = Viewer(case.image, case.learnt), case.truth, np.zeros((0, 2), int)
+def tasks_of(case, detail):
+    viewer, truth, nothing = Viewer(case.image, case.learnt, detail), case.truth, np.zeros((0, 2), int)
     is_object, figures = case.source in ONE_OBJECT, list(figures_of(case))[:2]
     if 1 < len(ids := np.unique(case.marks[case.marks > 0])) <= MOST_CLASSES:
         points, regions = [np.argwhere(case.marks == each) for each in ids], [truth == each for each in ids]
-        yield from viewer.marked("objects" if is_object else case.source, points, regions, figure=is_object)
+        yield from viewer.marked("given", points, regions, figure=is_object)
     if not is_object:
         yield from _of_scene(viewer, case)
     for figure in figures * (2 if is_object else 1):
@@ -104,8 +109,8 @@ def tasks_of(case):
         yield from viewer.marked("click", [*map(click_in, figures), nothing], regions, 2)
     if case.source == "cells" and figures:
         yield from viewer.marked("click", [click_in(figures[0]), nothing], [figures[0], truth != 1], 1, True)
-    for figure in figures[:1]:
-        yield from _of_box(case, figure)
+    for figure in figures[: 1 + (rng.random() < 0.3)]:
+        yield from boxes_around(figure, case.image, truth > 0, case.learnt, detail)
 
 
 def _of_scene(viewer, case):
@@ -117,22 +122,28 @@ def _of_scene(viewer, case):
     if rng.random() < SCATTERED:
         count = round(5 * 40 ** rng.random())
         strokes = [scattered_in(each, count) for each in regions]
+    elif rng.random() < FILLED:
+        depths = [depth_in(each) for each in regions]
+        strokes = [np.argwhere(each >= min(rng.uniform(5, 30), each.max())) for each in depths]
     classes = np.arange(len(regions))
-    if len(regions) > 3 and case.source != "plain":
+    if len(regions) > 3 and case.source != "plain" and rng.random() < 0.85:
         classes = rng.integers(rng.integers(2, 6), size=len(regions))
     groups = [np.flatnonzero(classes == each) for each in np.unique(classes)]
     if len(groups) > 1:
         points = [np.vstack([strokes[each] for each in group]) for group in groups]
         regions = [np.any([regions[each] for each in group], axis=0) for group in groups]
-        yield from viewer.marked("plain" if case.source in ("plain", "cells") else "regions", points, regions)
+        yield from viewer.marked("regions", points, regions)
 
 
-def _of_box(case, figure):
+def boxes_around(figure, image, known, learnt, detail, spacing=None):
     tight = box_of(figure)
     window = window_around(tight, figure.shape)
-    learnt = None if case.learnt is None else resample_window(case.learnt, window, figure.shape)
-    viewer, figure = Viewer(case.image[window], learnt), figure[window]
-    tight = relative(tight, window)
+    learnt = None if learnt is None else resample_window(learnt, window, figure.shape)
+    viewer, figure, tight = (
+        Viewer(image[window], learnt, detail, spacing),
+        figure[window],
+        relative(tight, window),
+    )
     for slack in (0, LOOSEST)[: 1 + (rng.random() < 0.5)]:
-        margins = (rng.uniform(0, slack, 2) * figure[tight].shape).astype(int)
-        yield viewer.boxed(widened(tight, margins, figure.shape), figure, case.truth[window] > 0)
+        margins = (rng.uniform(0, slack, figure.ndim) * figure[tight].shape).astype(int)
+        yield viewer.boxed(widened(tight, margins, figure.shape), figure, known[window])

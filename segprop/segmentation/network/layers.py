@@ -12,11 +12,11 @@ class Network:
         self.weights = weights
 
     def states(self, features: Any) -> Any:
-        return self._dense("states", features).clip(0)
+        return self._rectified(self._dense("states", features))
 
     def edges(self, features: Any) -> Any:
         """The logits of each border's weights."""
-        return self._dense("edges", self._dense("borders", features).clip(0))
+        return self._dense("edges", self._rectified(self._dense("borders", features)))
 
     def pulls(self, states: Any) -> Any:
         """The logits of how firmly each superpixel holds its own values in a propagation."""
@@ -31,13 +31,16 @@ class Network:
         for layer in range(sum(name.startswith("heard") for name in self.weights)):
             inner = self._dense(f"own{layer}", states)
             inner += listen(states) @ self.weights[f"heard{layer}"]
-            states = states + self._dense(f"change{layer}", inner.clip(0))
+            states = states + self._dense(f"change{layer}", self._rectified(inner))
             yield states
 
     def _dense(self, name: str, values: Any) -> Any:
         sums = values @ self.weights[name]
         sums += self.weights[f"{name}.bias"]
         return sums
+
+    def _rectified(self, values: Any) -> Any:
+        return values.clip(0, out=values)
 
 
 def sigmoid(logits: Any, xp: Any) -> Any:
