@@ -141,7 +141,7 @@ def plain_case():
     tones = rng.uniform(0, 255, (7, rng.choice([1, 3])))
     while np.sort(abs(tones[:, None] - tones).max(axis=2), axis=1)[:, 1].min() < 12:
         tones = rng.uniform(0, 255, tones.shape)
-    image = tones[truth]
+    image = tones[truth * (rng.random() > 0.02)]  # a blank one is split between its marks
     if rng.random() < 0.15:  # a line drawing, whose lines belong to the shapes
         lines = truth > ndimage.grey_erosion(truth, rng.choice([3, 5, 7]))
         image = np.where(lines[..., None], *tones[:2])
