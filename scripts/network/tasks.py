@@ -14,7 +14,7 @@ from segprop.core.evidence import Evidence
 from segprop.core.markers import Markers
 from segprop.features.picture import Picture
 from segprop.methods import EFTP
-from segprop.segmentation.boxes.laying import window_around
+from segprop.segmentation.boxes.cutting import window_around
 from segprop.segmentation.engines.superpixels import SuperpixelEngine, cues_of
 from segprop.segmentation.network.first.graph_features import GraphFeatures, PictureFeatures, Prompt
 
