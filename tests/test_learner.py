@@ -12,7 +12,10 @@ from sklearn.linear_model import LogisticRegression
 import segprop
 from segprop import InputError
 from segprop.features.filters import responses
+from segprop.features.picture import Picture
 from segprop.learning import training_set as training_set
+from segprop.learning.channels import lean_on_channels
+from segprop.learning.fitting import teach
 from segprop.learning.perceptron import Perceptron
 
 STROKES, TRUTH = dots(60)
@@ -147,6 +150,16 @@ def test_things_without_the_examples_marker_are_in_doubt_and_channels_find_them(
     assert iou(first.segment(marked(OTHER, half)).labels, OTHER) > 0.95
 
 
+def test_the_leaning_of_a_network_is_found_for_things_at_the_far_edges():
+    truth = np.full((80, 90), 2, np.uint8)
+    truth[60:, 70:] = 1
+    learnt = np.random.default_rng(0).normal(size=(8, 9, 4)).astype(np.float32)
+    picture = Picture(np.dstack([glow(truth), glow(0 * truth, seed=1)]), learnt)
+    learner = teach([training_set.Labelled(picture, truth)], "all")[0]
+    first, second = lean_on_channels(learner, picture, truth)
+    assert learner.projection.size and first > 0.8 > 0.1 > second
+
+
 def test_zero_means_one_class_in_every_mask():
     """Alone, the second would give it the id 2."""
     two = np.where(TRUTH == 1, 1 + (np.arange(260) > 128), 0)
@@ -169,5 +182,5 @@ def test_memory_does_not_grow_with_the_pictures(monkeypatch):
         return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
     monkeypatch.setattr(training_set, "MOST_ROWS", 8000)
-    picture = training_set.Picture(glow(TRUTH)[:64, :64, None])
+    picture = Picture(glow(TRUTH)[:64, :64, None])
     assert peak(90)[0] < 1.3 * peak(30)[0]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from segprop.core.arrays.tiles import widened
 from segprop.features.picture import Picture
 from segprop.learning.description import Description, Levelling
 from segprop.learning.overview import Overview
@@ -24,8 +25,8 @@ def lean_on_channels(learner: PixelLearner, picture: Picture, labels: np.ndarray
     levelling = Levelling.of(overview, learner.usual, learner.skips_black)[0]
     things = np.argwhere((labels > 0) & (labels != learner.classes[learner.ground]))
     if learner.find == "all" and len(things):
-        half = SIDES[labels.ndim] // 2
-        picture = picture.crop(tuple(slice(max(at - half, 0), at + half) for at in things[len(things) // 2]))
+        middle = tuple(slice(at, at) for at in things[len(things) // 2])
+        picture = picture.crop(widened(middle, [SIDES[labels.ndim] // 2] * labels.ndim, picture.shape))
     description = Description(picture, levelling, learner.usual, learner.placed)
     learnt = picture.learnt if learner.projection.size else None
     before = learner.predict(description, learnt).scores.argmax(axis=0)
