@@ -38,7 +38,9 @@ def true_objects():
 
 def write(folder, numbers):
     boxes = enumerate(ndimage.find_objects(numbers), 1)
-    shapes = [Instance(1, box[1].start, box[0].start, numbers[box] == number) for number, box in boxes if box]
+    shapes = [
+        Instance(1, box[1].start, box[0].start, numbers[box] == at, number=at) for at, box in boxes if box
+    ]
     size, photo = numbers.shape, folder / "images/a.png"
     for name in ("images", "labels"):
         (folder / name).mkdir()

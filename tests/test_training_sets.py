@@ -34,9 +34,9 @@ def awkward_masks():
         yield parts == 1 + np.bincount(parts.ravel())[1:].argmax()
 
 
-def shape_of(mask):
+def shape_of(mask, number=1):
     (box,) = ndimage.find_objects(mask.astype(int))
-    return Instance(1, box[1].start, box[0].start, mask[box])
+    return Instance(1, box[1].start, box[0].start, mask[box], number=number)
 
 
 def iou(one, other):
@@ -92,7 +92,9 @@ def test_yolo_gives_back_every_pixel_and_the_shortest_bridges(to_pixel):
 
 def test_labelme_has_few_points_and_keeps_holes():
     masks = list(awkward_masks())
-    document = json.loads(encode_labelme(map(shape_of, masks), {}, SIZE, "a.png", b""))
+    document = json.loads(
+        encode_labelme(map(shape_of, masks, range(1, len(masks) + 1)), {}, SIZE, "a.png", b"")
+    )
     for own, mask in zip(labelme_masks(document), masks, strict=True):
         assert iou(own, mask) >= 0.99
         assert ndimage.label(np.pad(~own, 1))[1] == ndimage.label(np.pad(~mask, 1))[1]

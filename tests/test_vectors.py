@@ -119,7 +119,9 @@ def test_a_bad_geojson_is_named_with_its_cause(tmp_path, scene, on_map, document
 
 def test_rois_hold_every_pixel(tmp_path):
     masks = [mask for mask in MASKS if not shape_of(mask).mask.all()]
-    back = read(tmp_path / "r.zip", encode_rois(map(shape_of, masks), {1: "../céll"}, RED))
+    back = read(
+        tmp_path / "r.zip", encode_rois(map(shape_of, masks, range(1, len(masks) + 1)), {1: "../céll"}, RED)
+    )
     assert np.array_equal(masks_of(back), masks) and back.names[1] == "../céll"
     assert zipfile.ZipFile(tmp_path / "r.zip").namelist()[1] == "___céll-2.roi"
     for roi, mask in zip(roiread(tmp_path / "r.zip"), masks, strict=True):

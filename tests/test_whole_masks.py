@@ -67,7 +67,8 @@ def test_a_line_across_a_numbered_object_makes_two():
     line = np.zeros_like(STROKES)
     line[:, 47:50] = 2 * DISC[:, 47:50]
     objects = segprop.segment(PHOTO, line, mask=numbers, mask_holds="objects").objects(1)
-    assert np.array_equal(objects == objects.max(), TRUTH == 3) and not objects[line > 0].any()
+    assert np.array_equal(objects == 2, TRUTH == 3) and not objects[line > 0].any()
+    assert np.unique(objects[DISC & (line == 0)]).tolist() == [1, 3]
 
 
 def test_a_stack(run):

@@ -54,6 +54,7 @@ def read_annotations(
     background: int | None = None,
     unmarked: int | None = None,
     known: KnownClasses | None = None,
+    expected: Sequence[int] = (),
 ) -> Annotations:
     """Ready to segment with. `names` overrule those of the files, and `known` are a model's classes."""
     source = scribbles.path if isinstance(scribbles, ShapeList) else file_of(scribbles)
@@ -63,7 +64,7 @@ def read_annotations(
     if mask is not None:
         from segprop.io.whole_masks import add_mask
 
-        annotations = add_mask(annotations, mask, image, mask_holds, background, known)
+        annotations = add_mask(annotations, mask, image, mask_holds, background, known, expected)
     with blaming(source):
         # A file of shapes that holds none says that nothing is there. Strokes alone must tell two classes.
         says_more = (

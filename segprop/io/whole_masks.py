@@ -46,14 +46,18 @@ def add_mask(
     holds: str = "auto",
     background: int | None = None,
     known: KnownClasses | None = None,
+    expected: Collection[int] = (),
 ) -> Annotations:
-    """With that mask as the answer so far. Its 0 is the background, and takes the background's usual id."""
+    """With that mask as the answer so far. Its 0 is the background, and takes the background's usual id.
+
+    The `expected` classes are the mask's even if it has no pixel of them.
+    """
     if isinstance(source, Annotations):
         found, name = source, None
     else:
         raster, name = open_raster(source, "mask", "ZYX" if len(image.shape) == 3 else None), file_of(source)
         with blaming(name or "the mask"):
-            found = _interpret(raster, image, annotations, holds, background)
+            found = _interpret(raster, image, annotations, holds, background, expected)
     assert found.mask is not None
     with blaming(name or "the mask"):
         _check_shape(found.mask.shape, image.shape)
@@ -73,7 +77,12 @@ def add_mask(
 
 
 def _interpret(
-    raster: Raster, image: Image, marked: Annotations, holds: str, background: int | None
+    raster: Raster,
+    image: Image,
+    marked: Annotations,
+    holds: str,
+    background: int | None,
+    expected: Collection[int],
 ) -> Annotations:
     raster = align(raster, image.shape, image.calibration)
     if raster.pixels.shape[: len(image.shape) + 1] == (1, *image.shape):  # as a network gives it
@@ -100,6 +109,8 @@ def _interpret(
     ids = present.tolist()
     if len(ids) > 1:
         check_class_count(len(ids))
+    if not marked.ids:  # an empty mask is still one of objects
+        ids = sorted({*ids, *expected}) or [OBJECT]
     own = with_own_classes(Annotations.from_ids(present, 0, palette), raster)
     if not has_ground:
         background = None

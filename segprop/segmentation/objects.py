@@ -1,6 +1,7 @@
 """From a result to its objects."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -37,4 +38,4 @@ def objects_of(answer: Answer, class_ids: Collection[int], min_size: int | None 
     for class_id in (each for each in class_ids if each in marked.ids):
         mask = answer.numbers == marked.number(class_id)
         members += find_objects(mask, class_id, parting, min_size, given, answer.image.values, answer.numbers)
-    return apply_edits(Objects(given.shape, tuple(members)), marked.edits)
+    return apply_edits(replace(given, members=tuple(members)), marked.edits)

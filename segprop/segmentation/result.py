@@ -152,7 +152,7 @@ class Result:
     def objects(self, class_id: int | None = None, *, min_size: int | None = None) -> np.ndarray:
         """A number from 1 for each object of one class, touching ones too, and 0 elsewhere.
 
-        If the class has boxes, their objects come first, in order.
+        Those of a numbered mask keep their numbers. Those of boxes come next, in order.
 
         Args:
             class_id: One of `classes`. By default, the boxed one or the least on the edge.

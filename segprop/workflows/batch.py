@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from segprop.core.annotations import OBJECT
+from segprop.core.errors import InputError
 from segprop.io.atomic import check_outputs
 from segprop.io.classes import FOLDER_LEGEND, read_legend
 from segprop.io.extras import digest_extras
@@ -20,7 +22,7 @@ from segprop.workflows.outputs import OUTPUTS, Cutting
 from segprop.workflows.request import OF_OBJECTS, Request, in_folders, refuse_without_objects
 from segprop.workflows.runner.folder import OutputFolder
 from segprop.workflows.runner.key import describe_settings
-from segprop.workflows.runner.receipts import Made, Outcome, reuse_or_make
+from segprop.workflows.runner.receipts import Made, Outcome, Receipt, reuse_or_make
 from segprop.workflows.runner.run import Runner
 from segprop.workflows.segment import segment_photo
 
@@ -61,6 +63,7 @@ class Batch:
             measured = any(file_in(self.out, "measurements", each) for each in receipts)
             for name in self._tables(folder, measured):
                 folder.write_table(name, EXPORTS[name].encode(self.out, receipts))
+        self._check_counted(receipts)
         return outcomes
 
     @property
@@ -72,6 +75,12 @@ class Batch:
     def _with_objects(self) -> tuple[str, ...]:
         """Those that a photo with objects gets."""
         return *OF_OBJECTS, "shapes", *["preview"] * bool(self.counting.class_ids)
+
+    @property
+    def _expected(self) -> tuple[int, ...]:
+        """The counted classes that a mask may lack. One with other values than 1 may number its objects."""
+        are_ids = self.options.mask_holds == "ids"
+        return tuple(each for each in self.counting.class_ids if self.masks and (are_ids or each != OBJECT))
 
     def _tables(self, folder: OutputFolder, measured: bool = False) -> list[str]:
         """One that an earlier run wrote is kept up to date."""
@@ -100,6 +109,12 @@ class Batch:
             namings += list(annotated.items())[:1]  # all have one list
             check_names(cases, folder.receipts() if adds else [], namings)
         return has_objects
+
+    def _check_counted(self, receipts: Sequence[Receipt]) -> None:
+        """One mask may lack a class, but a class that all of them lack was mistyped."""
+        for class_id in sorted(set(self._expected) - {OBJECT}) if receipts else ():
+            if not any(each.report["totals"].get(f"share_{class_id}") for each in receipts):
+                raise InputError(f"{self.masks}: no mask has the id {class_id}; give --objects one of theirs")
 
     def _agree(
         self, settings: str, cases: list[Case], outcomes: list[Outcome], folder: OutputFolder, runner: Runner
@@ -130,7 +145,9 @@ class Batch:
 
     def _segment(self, case: Case, find: str) -> Made:
         strokes, mask = _strokes_of(case), case["mask"] if "mask" in case.files else None
-        sources = Sources(case["photo"], case.annotation or strokes, (), mask, self.names)
+        sources = Sources(
+            case["photo"], case.annotation or strokes, (), mask, self.names, expected=self._expected
+        )
         wanted, with_objects = (
             in_folders(self.out, kinds, case.id) for kinds in (self._kinds, self._with_objects)
         )

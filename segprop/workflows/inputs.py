@@ -34,6 +34,8 @@ class Sources:
     truth: Path | None = None
     ignore: "Ignore" = "auto"
     """The truth's value that is left out of scores."""
+    expected: tuple[int, ...] = ()
+    """Classes of a folder's masks, which this one may lack."""
 
     def read(self, options: Options) -> Inputs:
         image = read_image(self.image, options.axes, options.spacing, series=options.series)
@@ -48,6 +50,7 @@ class Sources:
                 names=self.names,
                 unmarked=options.unmarked,
                 known=options.known,
+                expected=self.expected,
             )
         if self.truth:
             from segprop.io.truth import read_truth  # slow to import

@@ -40,10 +40,10 @@ def gather_objects(result: Result, counting: Counting) -> Objects:
 def scaled_shapes(objects: Objects, size: tuple[int, ...]) -> list[Instance]:
     """Scaled to `size`, as their mask would be."""
     sources = [resize_labels(np.arange(old), [new]) for old, new in zip(objects.shape, size, strict=True)]
-    scaled = (_scaled(each, sources) for each in objects)
+    scaled = zip(objects.numbering(), (_scaled(each, sources) for each in objects), strict=True)
     return [
-        Instance(each.class_id, each.box[1].start, each.box[0].start, each.mask)
-        for each in scaled
+        Instance(each.class_id, each.box[1].start, each.box[0].start, each.mask, number=number)
+        for number, each in scaled
         if each.mask.any()
     ]
 
@@ -52,7 +52,7 @@ def scaled_crowds(annotations: Annotations, size: tuple[int, ...]) -> list[Insta
     crowds = Objects(
         annotations.marks.shape, tuple(each for each in annotations.outlines if not each.is_object)
     )
-    return [replace(each, is_crowd=True) for each in scaled_shapes(crowds, size)]
+    return [replace(each, is_crowd=True, number=0) for each in scaled_shapes(crowds, size)]
 
 
 def _scaled(one: Object, sources: list[np.ndarray]) -> Object:

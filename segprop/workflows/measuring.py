@@ -57,14 +57,9 @@ def measurer_of(photo: Image, shape: tuple[int, ...], counting: Counting) -> "Me
 
 
 def named_rows(
-    rows: Iterable[dict[str, Any]],
-    class_ids: Iterable[int],
-    picture: str,
-    names: Mapping[int, str],
-    unit: str,
+    rows: Iterable[dict[str, Any]], picture: str, names: Mapping[int, str], unit: str
 ) -> Iterator[dict[str, Any]]:
-    for number, (class_id, row) in enumerate(zip(class_ids, rows, strict=True), 1):
-        yield dict(zip(IDENTITY, (picture, number, class_id, names.get(class_id), unit), strict=True)) | row
+    return (row | {"picture": picture, "name": names.get(row["class"]), "unit": unit} for row in rows)
 
 
 def encode_measurements(
@@ -74,8 +69,8 @@ def encode_measurements(
     names: Mapping[int, str],
     counting: Counting,
 ) -> bytes:
-    measurer, class_ids = measurer_of(photo, photo.shape, counting), (each.class_id for each in objects)
-    rows = named_rows(measurer.measure(objects, photo.values), class_ids, picture, names, scale_of(photo)[1])
+    measurer = measurer_of(photo, photo.shape, counting)
+    rows = named_rows(measurer.measure(objects, photo.values), picture, names, scale_of(photo)[1])
     return encode_csv([*IDENTITY, *measurer.columns], rows)
 
 

@@ -29,7 +29,7 @@ class Request:
     per_class: Path | None = None
     """A folder for each class's own mask."""
 
-    def paths(self, image: Image, annotations: Annotations, object_count: int = 0) -> dict[str, Path]:
+    def paths(self, image: Image, annotations: Annotations, largest_number: int = 0) -> dict[str, Path]:
         """By kind. A format that cannot hold its output is refused."""
         targets, ndim = dict(self.targets), len(image.shape)
         if yields_objects(annotations, self.counting):
@@ -37,7 +37,7 @@ class Request:
         else:
             refuse_without_objects(targets)
         paths = {kind: _complete(kind, path, image, annotations) for kind, path in targets.items()}
-        if object_count > MAX_PNG_OBJECTS and "objects" in paths and paths["objects"].suffix == ".png":
+        if largest_number > MAX_PNG_OBJECTS and "objects" in paths and paths["objects"].suffix == ".png":
             paths["objects"] = paths["objects"].with_suffix(".tif")
         if (path := paths.get("cutout")) and path.suffix.lower() != ".png" and not self.cutting.background:
             raise InputError(
@@ -53,11 +53,12 @@ class Request:
         suffix = natural_suffix(0, len(image.shape), image.calibration)
         return {class_id: self.per_class / f"{stem}_{class_id}{suffix}" for class_id in annotations.ids}
 
-    def check_classes(self, ids: list[int]) -> None:
+    def check_classes(self, ids: list[int], has_mask: bool = False) -> None:
         if missing := set(self.cutting.class_ids) - set(ids):
             raise InputError(f"no stroke has the id {min(missing)} to cut out; choose one of {ids}")
         if missing := set(self.counting.class_ids) - set(ids):
-            raise InputError(f"no class has the id {min(missing)} to split into objects; choose one of {ids}")
+            remedy = f"choose one of {ids}" + ", or say what the mask holds with --mask-holds" * has_mask
+            raise InputError(f"no class has the id {min(missing)} to split into objects; {remedy}")
 
     def _check_data_set(self, data: Path | None, annotations: Annotations) -> None:
         """Photos may be added to a YOLO set, but never so that its classes change under the others."""

@@ -66,11 +66,11 @@ def segment_photo(
     with blaming(sources.image):
         # A class of the folder that this photo lacks has no objects here, but it cannot be cut out.
         named = annotations.names.keys() - set(request.cutting.class_ids)
-        request.check_classes(sorted({*annotations.ids, *named}))
+        request.check_classes(sorted({*annotations.ids, *named}), sources.mask is not None)
         result = solve(PreparedImage(image), annotations, options, progress)
     outputs = Outputs(result, request.cutting, request.counting)
-    if outputs.found:  # their count chooses their format
-        paths = request.paths(image, annotations, len(outputs.found))
+    if outputs.found:  # their numbers choose their format
+        paths = request.paths(image, annotations, max(outputs.found.numbering()))
         check_outputs(paths.values(), read)
     return Segmented(outputs, paths, class_paths, truth, _describe(annotations, options))
 

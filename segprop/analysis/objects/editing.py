@@ -1,6 +1,7 @@
 """Split, join and remove objects as the user asked."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import scipy
@@ -19,7 +20,7 @@ def apply_edits(objects: Objects, edits: Sequence[ObjectEdit]) -> Objects:
     if not edits:
         return objects
     members: list[Object | None] = [None, *objects]
-    numbers = objects.numbers().astype(np.uint32)
+    numbers = objects.numbers(range(1, len(members))).astype(np.uint32)
     for edit in edits:
         path = _sampled(np.array(edit.points, float)[:, ::-1])
         under = _values_at(numbers, path).tolist()
@@ -29,14 +30,15 @@ def apply_edits(objects: Objects, edits: Sequence[ObjectEdit]) -> Objects:
             changed = _joined(touched)
         elif edit.kind == SPLIT:
             for number, one in touched.items():
-                changed[number], *others = _split(one, path)
+                first, *others = _split(one, path)
+                changed[number] = replace(first, number=one.number)
                 changed |= dict(enumerate(others, len(members)))
                 members += others
         for number, new in changed.items():
             members[number] = new
             if new:
                 numbers[new.box][new.mask] = number
-    return Objects(objects.shape, tuple(filter(None, members)))
+    return replace(objects, members=tuple(filter(None, members)))
 
 
 def _sampled(points: np.ndarray) -> np.ndarray:
@@ -65,7 +67,7 @@ def _joined(touched: dict[int, Object]) -> dict[int, Object | None]:
     mask = np.zeros([side.stop - side.start for side in box], bool)
     for one in alike.values():
         mask[relative(one.box, box)] |= one.mask
-    return dict.fromkeys(alike) | {min(alike): Object(class_id, box, mask)}
+    return dict.fromkeys(alike) | {min(alike): Object(class_id, box, mask, number=alike[min(alike)].number)}
 
 
 def _split(one: Object, path: np.ndarray) -> list[Object]:

@@ -57,7 +57,7 @@ def find_objects(
 ) -> Objects:
     """The objects in one class's `mask`, besides those that are `given`. `min_size` counts pixels."""
     if known := [each for each in given if each.class_id == class_id]:
-        mask = mask & (Objects(mask.shape, tuple(known)).numbers() == 0)
+        mask = mask & (Objects(mask.shape, tuple(known)).numbers([1] * len(known)) == 0)
     pieces = parting.split(mask, class_id, pixels, classes).numbers
     boxes = enumerate(scipy.ndimage.find_objects(pieces), 1)
     found = [Object(class_id, box, pieces[box] == number) for number, box in boxes if box]

@@ -64,7 +64,7 @@ class Measurer:
             self.shape_of(each, number, None if numbers is None else numbers[self.around(each.box)])
             for number, each in enumerate(objects, 1)
         ]
-        return self.rows(tally, shapes, class_ids)
+        return self.rows(tally, shapes, class_ids, objects.numbering())
 
     def around(self, box: tuple[slice, ...]) -> tuple[slice, ...]:
         return widened(box, [1] * len(box), self.shape)
@@ -86,17 +86,27 @@ class Measurer:
         return shape
 
     def rows(
-        self, tally: Tally, shapes: Sequence[ShapeMeasures], class_ids: Sequence[int]
+        self,
+        tally: Tally,
+        shapes: Sequence[ShapeMeasures],
+        class_ids: Sequence[int],
+        numbering: Sequence[int],
     ) -> Iterator[dict[str, Any]]:
         contents = {number: each.contents for number, each in enumerate(shapes, 1) if each.contents}
-        inside, names = enclosing(contents, class_ids), (self._boundary, "solidity", *SKELETON)
+        inside = {inner: numbering[outer - 1] for inner, outer in enclosing(contents, class_ids).items()}
+        names = self._boundary, "solidity", *SKELETON
         for start in range(0, len(shapes), ROWS_AT_ONCE):
             columns = tally.only(np.s_[start : start + ROWS_AT_ONCE]).measurements(self.shape, self.scale)
             for index, cells in enumerate(
                 zip(*(each.tolist() for each in columns.values()), strict=True), start
             ):
                 row = {name: cell for name, cell in zip(columns, cells, strict=True) if not math.isnan(cell)}
-                yield row | dict(zip(names, shapes[index], strict=False)) | {"inside": inside.get(index + 1)}
+                row |= {
+                    "object": numbering[index],
+                    "class": class_ids[index],
+                    "inside": inside.get(index + 1),
+                }
+                yield row | dict(zip(names, shapes[index], strict=False))
 
     @property
     def _boundary(self) -> str:
@@ -105,5 +115,6 @@ class Measurer:
 
 def _small_over_large(objects: Objects, sizes: np.ndarray) -> np.ndarray:
     order = np.argsort(-sizes, kind="stable")
-    shown = Objects(objects.shape, tuple(objects.members[index] for index in order)).numbers()
-    return np.r_[0, order + 1].astype(shown.dtype)[shown]
+    return Objects(objects.shape, tuple(objects.members[index] for index in order)).numbers(
+        (order + 1).tolist()
+    )

@@ -39,6 +39,8 @@ def encode_instances(
             used.add(shape.class_id)
             annotation: dict[str, Any] = {"id": count, "image_id": number, "category_id": shape.class_id}
             annotation |= {"iscrowd": int(shape.is_crowd)} | _describe(shape, height, width)
+            if shape.number:  # an annotation's own id counts through all the photos
+                annotation["object"] = shape.number
             if polygons and not shape.is_crowd:  # COCO's crowds are always runs
                 annotation |= {"segmentation": _polygons(shape)}
             yield b", " * (count > 1) + json.dumps(annotation).encode()

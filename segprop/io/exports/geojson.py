@@ -30,10 +30,10 @@ def encode_geojson(
         points = GDAL.load().to_map(on_map, np.concatenate(rings)).round(DECIMALS)
         rings = np.split(points, np.cumsum([len(ring) for ring in rings])[:-1])
     placed, features = iter(rings), []
-    for number, (each, parts) in enumerate(zip(objects, outlines, strict=True), 1):
+    for each, parts in zip(objects, outlines, strict=True):
         polygons = [[_wound(next(placed), is_hole=at > 0) for at in range(len(part))] for part in parts]
         name = names.get(each.class_id) or str(each.class_id)
-        properties: dict[str, Any] = {"object": number, "class": name, "class_id": each.class_id}
+        properties: dict[str, Any] = {"object": each.number, "class": name, "class_id": each.class_id}
         if not on_map:
             classification = {"name": name, "color": list(colours[each.class_id])}
             properties |= {"objectType": "annotation", "classification": classification}

@@ -17,10 +17,10 @@ MOST_POINTS = FARTHEST = 60_000  # a plain outline has 16 bits for each
 def encode_rois(shapes: Iterable[Instance], names: Mapping[int, str], colours: Mapping[int, Colour]) -> bytes:
     """A ROI's name is its class. The ROI Manager lists it under its file's name, which adds its number."""
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for number, each in enumerate(without_crowds(shapes), 1):
+        for each in without_crowds(shapes):
             name = names.get(each.class_id) or str(each.class_id)
             plain = re.sub(r"[^\w ]", "_", name)
-            entry = zipfile.ZipInfo(f"{plain}-{number}.roi")  # with no date, so that two runs agree
+            entry = zipfile.ZipInfo(f"{plain}-{each.number}.roi")  # with no date, so that two runs agree
             archive.writestr(entry, _encode_roi(each, name, colours[each.class_id]), zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 

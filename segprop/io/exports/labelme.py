@@ -22,12 +22,12 @@ def encode_labelme(
         {
             "label": class_name(each.class_id, names),
             "points": _points(np.add(ring, (each.left, each.top))),
-            "group_id": number,
+            "group_id": each.number,
             "description": "",
             "shape_type": "polygon",
             "flags": {},
         }
-        for number, each in enumerate(without_crowds(shapes), 1)
+        for each in without_crowds(shapes)
         for ring in few_points(each.mask)
     ]
     image = {"imagePath": photo_name, "imageData": base64.b64encode(photo).decode()}

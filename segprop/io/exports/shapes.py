@@ -19,6 +19,8 @@ class Instance:
     mask: np.ndarray
     """Of a box around it alone."""
     is_crowd: bool = False
+    number: int = 0
+    """As in the table of objects. A crowd has none."""
 
 
 def class_name(class_id: int, names: Mapping[int, str]) -> str:
@@ -33,21 +35,22 @@ def without_crowds(shapes: Iterable[Instance]) -> Iterator[Instance]:
 def encode_shapes(shapes: list[Instance]) -> bytes:
     """A line for each: class, left, top, width, and the lengths of runs, of which the first is outside.
 
-    A crowd's ends in true.
+    It ends in the object's number, or in true for a crowd.
     """
     lines = []
     for each in shapes:
         _, lengths, inside = find_runs(each.mask.ravel())
         runs = [0] * int(inside[0]) + lengths.tolist()
         place = each.left, each.top, each.mask.shape[1]
-        lines.append(json.dumps([each.class_id, *place, runs, *[True] * each.is_crowd]) + "\n")
+        lines.append(json.dumps([each.class_id, *place, runs, each.is_crowd or each.number]) + "\n")
     return "".join(lines).encode()
 
 
 def read_shapes(path: Path) -> Iterator[Instance]:
     try:
-        for class_id, left, top, width, runs, *crowd in map(json.loads, path.read_bytes().splitlines()):
+        for class_id, left, top, width, runs, *end in map(json.loads, path.read_bytes().splitlines()):
             mask = np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(-1, width)
-            yield Instance(class_id, left, top, mask, any(crowd))
+            is_crowd = any(each is True for each in end)  # an earlier release wrote no number
+            yield Instance(class_id, left, top, mask, is_crowd, 0 if is_crowd else sum(end))
     except (ValueError, TypeError) as error:
         raise InputError(f"{path}: it is damaged; delete it, or run its photo again") from error

@@ -63,8 +63,9 @@ def count_frames(
             counted = _count(frame, mask, parting, counting, runner)
             picture = frame.file.stem + (f"_{frame.number:05d}" if len(frames) > 1 else "")
             class_ids = counted.class_ids.tolist()
-            rows = measurer.rows(counted.tally, _shapes(counted, measurer, runner), class_ids)
-            rows = named_rows(rows, class_ids, picture, names, scale_of(sample)[1])
+            shapes = _shapes(counted, measurer, runner)
+            rows = measurer.rows(counted.tally, shapes, class_ids, range(1, len(shapes) + 1))
+            rows = named_rows(rows, picture, names, scale_of(sample)[1])
             while some := list(islice(rows, ROWS_AT_ONCE)):
                 file.write(encode_csv(titles, some).removeprefix(header))
             numbers.append(counted.numbers)
