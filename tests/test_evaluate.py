@@ -17,6 +17,7 @@ from segprop.workflows.evaluation.user import effort
 
 PHOTO, STROKES, TRUTH = shapes()
 EVALUATE = ("evaluate", "-o", "out", "--jobs", 1)
+TWO_METHODS = ("--method", "eftp", "--method", "lnp")
 
 
 def rows(folder="out"):
@@ -44,10 +45,64 @@ def test_rows_means_and_paired_differences(run, dataset):
     assert difference["mean"] + difference["margin"] == pytest.approx(high, abs=1e-4)
 
 
+def test_methods_are_compared_with_no_network_and_beside_the_default(run, dataset):
+    ran = run(*EVALUATE, "set", *TWO_METHODS, "--neighbours", 9)
+    scorers = [("eftp", "propagation"), ("lnp", "propagation"), ("segprop", "network")]
+    assert [(row["method"], row["scorer"]) for row in rows()] == scorers * 3
+    files = "set/images/c.png", "set/scribbles/c.png"
+    plain, usual = segprop.segment(*files, method="lnp", neighbours=9, plain=True), segprop.segment(*files)
+    assert np.array_equal(load("out/masks/lnp/c.png"), plain.labels)
+    assert np.array_equal(load("out/masks/segprop/c.png"), usual.labels)
+    for text in (ran.err, report()):
+        assert "LNP carries the labels over superpixels, with no network" in text and "The default" in text
+    run(*EVALUATE, "set", *TWO_METHODS, "--plain")
+    assert {row["scorer"] for row in rows()} == {"propagation"}
+    run(*EVALUATE, "set")
+    assert {row["scorer"] for row in rows()} == {"network"} and "network scores the picture" in report()
+
+
+@pytest.mark.parametrize("marks", ["given", "boxes", "clicks"])
+def test_no_network_corrects_the_methods_that_are_compared(run, dataset, monkeypatch, marks):
+    calls, solve = [], interaction.solve
+    monkeypatch.setattr(interaction, "solve", lambda *given: calls.append(given[1:]) or solve(*given))
+    assert run(*EVALUATE, "set", *TWO_METHODS, "--marks", marks, "--interact", 2).status == 0
+    assert {(options.plain, each.mask is None) for each, options in calls} == {
+        (True, True),
+        (False, True),
+        (False, False),
+    }
+
+
+def test_methods_are_compared_on_what_is_marked_among_many_small_things(run):
+    strokes, truth = dots(30)
+    for kind, array in (("images", glow(truth).astype(np.uint8)), ("scribbles", strokes), ("truth", truth)):
+        save(Path(f"set/{kind}/a.png"), array)
+    run(*EVALUATE, "set", *TWO_METHODS)
+    assert [row["scorer"] for row in rows()] == ["propagation", "propagation", "learner"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--seed 3",
+        "--seed-pixels 5 --marks drawn",
+        "--unmarked 0 --marks random",
+        "--graph pixels --method watershed",
+        "--neighbours 3 --method watershed",
+        "--find all --method watershed",
+        "--find all --graph pixels",
+        "--find all --marks boxes",
+        "--find all --marks clicks",
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused_once(run, dataset, flags):
+    assert run(*EVALUATE, "set", *flags.split()).refused(flags.split()[0]) and not Path("out").exists()
+
+
 def test_two_graphs_are_compared_in_one_run(run, dataset):
     methods = ("--method", "eftp", "--method", "flap", "--method", "watershed", "--size", 48)
     ran = run(*EVALUATE, "set", *methods, "--graph", "regions", "--graph", "pixels")
-    titles = ["eftp-regions", "eftp-pixels", "flap-regions", "flap-pixels", "watershed"]
+    titles = ["eftp-regions", "eftp-pixels", "flap-regions", "flap-pixels", "watershed", "segprop"]
     assert [row["method"] for row in rows()] == titles * 3 and "flap-regions - flap-pixels" in ran.out
     assert [row["graph"] for row in rows()[:5]] == ["regions", "pixels", "regions", "pixels", ""]
     alone = {}

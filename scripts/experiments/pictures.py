@@ -25,7 +25,7 @@ GRAPHS = ("pixels", "regions")
 def evaluate(bsds, runs):
     """The rows of results.csv, by picture and method."""
     choices = [f"--method={name}" for name in METHODS] + [f"--graph={name}" for name in GRAPHS]
-    choices.append("--plain")  # or the second look would hide how the methods differ
+    choices.append("--plain")  # which leaves out the row of the default
     with tempfile.TemporaryDirectory() as scratch:
         write_files(dataset_files(bsds, Path(scratch)))
         command = ["evaluate", scratch, "-o", f"{scratch}/out", f"--size={SIZE}", f"--repeats={runs}"]

@@ -34,7 +34,6 @@ def run(
     interact: int | None,
     **rest: Any,
 ) -> int:
-
     found = find_dataset(dataset, split, scribbles)
     if scribbles and marks not in (None, "given"):
         raise click.UsageError(f"--marks {marks} makes its own marks, so leave --scribbles out")
@@ -52,20 +51,42 @@ def run(
     chosen = {name: rest.pop(name) for name in ("seed_pixels", "seed", "object_id", "ignore")}
     protocol = Protocol(marks, repeats or 1, interact=interact or 0, **chosen)
     parameters = {name: value for name in PARAMETERS if (value := rest.pop(name)) is not None}
-    contenders = choose_contenders(methods, graphs, parameters)
-    work = Evaluation(found, out.absolute(), contenders, take_options(rest), protocol)
+    options = take_options(rest)
+    contenders = choose_contenders(methods, graphs, parameters, options)
+    work = Evaluation(found, out.absolute(), contenders, options, protocol)
+    _refuse_unused(work)
     with open_runner(jobs, scheduler) as runner:
         outcomes, summary = work.run(runner)
     status = remark_outcomes(outcomes)
-    if work.options.find == "auto":
-        remark_finds([row for each in outcomes for row in each.report.get("rows", [])], "results")
+    rows = [row for each in outcomes for row in each.report.get("rows", [])]
+    chose = {name for name, each in contenders.items() if each.method and each.find == "auto"}
+    remark_finds([row for row in rows if row["method"] in chose], "results")
+    for name, words in summary["ran"].items():
+        remark(f"[{name}] {words}")
     _print_table(summary, protocol)
     click.echo(click.format_filename(out / "report.html"))
     return status
 
 
-def _print_table(summary: dict[str, Any], protocol: Protocol) -> None:
+def _refuse_unused(work: Evaluation) -> None:
+    protocol, has_ours = work.protocol, any(each.method for each in work.contenders.values())
+    draws = protocol.marks in ("drawn", "random") or (protocol.interact and not protocol.is_prompted)
+    uses = {
+        "seed": (draws, "nothing is drawn at random"),
+        "seed_pixels": (protocol.marks == "random", "the marks are not random pixels"),
+        "unmarked": (protocol.marks == "given", "no strokes are read"),
+        "ignore": (not work.dataset.is_bsds, "BSDS500's truth labels every pixel"),
+        "plain": (not (work.options.model and protocol.interact), "the network corrects a model's masks"),
+    }
+    for name in ("graphs", "neighbours", "position", "find", "features"):
+        uses[name] = has_ours, "only baselines run"
+    for flag in click.get_current_context().command.params:
+        is_used, cause = uses.get(flag.name or "", (True, ""))
+        if not is_used and was_given(flag.name or ""):
+            raise click.UsageError(f"{cause}, so leave {flag.opts[0]} out")
 
+
+def _print_table(summary: dict[str, Any], protocol: Protocol) -> None:
     names = score_names(list(summary.get("means", {}).values()))
     shown = "nmi", "ri", "object_iou" if "object_iou" in names else "iou", "boundary_f"
     efforts = summary.get("interaction", {})

@@ -21,7 +21,7 @@ from segprop.workflows.evaluation.clicks import UNKNOWN
 from segprop.workflows.evaluation.contenders import Contender
 from segprop.workflows.evaluation.interaction import Interaction
 from segprop.workflows.evaluation.report.panels import Panels, panels_path
-from segprop.workflows.evaluation.trial import Trial
+from segprop.workflows.evaluation.trial import Run, Trial
 from segprop.workflows.evaluation.user import corrections, effort, iou
 from segprop.workflows.runner.receipts import Made
 
@@ -33,7 +33,7 @@ class ModelTrial(Trial):
         rows, masks, model = [], {}, self._model
         for name, contender in contenders.items():
             result = (interaction := self._interaction(contender)).solve()
-            row = self._row(name, contender, result.converged, result.find) | self._scores(result)
+            row = self._row(name, contender, [Run.of(result)]) | self._scores(result)
             if self.protocol.interact:
                 row |= effort(self._curve(interaction, result), "stroke")
             files |= self._pictures(out, row, result.numbers, model)

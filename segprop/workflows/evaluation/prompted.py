@@ -15,12 +15,11 @@ from segprop.analysis.scores import score_against, score_bsds
 from segprop.core.annotations import OBJECT, REST, Annotations, Click
 from segprop.core.errors import InputError
 from segprop.io.shapes.numbers import as_shapes
-from segprop.workflows.evaluation.baselines import BASELINES
 from segprop.workflows.evaluation.clicks import UNKNOWN, clicking, next_click, object_iou, tight_box
 from segprop.workflows.evaluation.contenders import Contender
 from segprop.workflows.evaluation.interaction import Interaction
 from segprop.workflows.evaluation.report.panels import Panels, panels_path
-from segprop.workflows.evaluation.trial import Trial
+from segprop.workflows.evaluation.trial import Run, Trial
 from segprop.workflows.evaluation.user import effort
 from segprop.workflows.runner.receipts import Made
 
@@ -37,11 +36,10 @@ class PromptedTrial(Trial):
         rows, masks = [], {}
         prompt = replace(Annotations.from_ids(np.array([OBJECT, REST])), marks=self._shown)
         for name, contender in contenders.items():
-            interaction = self._interaction(contender) if contender.method else None
+            interaction = self._interaction(contender) if contender.has_network else None
             segment = partial(self._prompt, contender, interaction)
-            labels, first = segment(self._first_clicks), interaction and interaction.last
-            converged, find = (first.converged, first.find) if first else (True, "")
-            row = self._row(name, contender, converged, find) | self._scores(labels)
+            labels, run = segment(self._first_clicks)
+            row = self._row(name, contender, [run]) | self._scores(labels)
             if self.protocol.interact:
                 row |= effort(self._curve(segment, labels), "click", len(self._first_clicks))
             files |= self._pictures(out, row, labels, prompt)
@@ -82,10 +80,11 @@ class PromptedTrial(Trial):
 
     def _prompt(
         self, contender: Contender, interaction: Interaction | None, clicks: list[Click]
-    ) -> np.ndarray:
+    ) -> tuple[np.ndarray, Run | None]:
         if interaction is None:
-            return BASELINES[contender.name](self.photo.rgb, as_seeds(self._sides.shape, self._box, clicks))
-        return interaction.solve(None, as_shapes([self._box] if self._box else None, clicks)).labels
+            return self._segment(contender, as_seeds(self._sides.shape, self._box, clicks))
+        result = interaction.solve(None, as_shapes([self._box] if self._box else None, clicks))
+        return result.labels, Run.of(result)
 
     def _scores(self, labels: np.ndarray) -> dict[str, Any]:
         scores = score_against(labels, self._sides, UNKNOWN, by_id=True) | score_bsds(
@@ -93,11 +92,13 @@ class PromptedTrial(Trial):
         )
         return scores | {"object_iou": object_iou(labels == OBJECT, self._sides)}
 
-    def _curve(self, correct: Callable[[list[Click]], np.ndarray], first: np.ndarray) -> list[float]:
+    def _curve(
+        self, correct: Callable[[list[Click]], tuple[np.ndarray, Any]], first: np.ndarray
+    ) -> list[float]:
         """By the number of clicks, from none."""
 
         def segment(clicks: list[Click]) -> np.ndarray:
-            return first if clicks == self._first_clicks else correct(clicks)
+            return first if clicks == self._first_clicks else correct(clicks)[0]
 
         start = first == OBJECT if self._box else np.zeros(first.shape, bool)
         later = islice(clicking(segment, self._sides, start), self.protocol.interact)
@@ -105,7 +106,7 @@ class PromptedTrial(Trial):
 
 
 def as_seeds(shape: tuple[int, ...], box: Corners | None, clicks: Sequence[Click]) -> np.ndarray:
-    """For the baselines, which need seeds on both sides.
+    """For the baselines and the papers' methods, which need seeds on both sides.
 
     The picture's edge and all outside the box are background, and the middle of the box is the object.
     """

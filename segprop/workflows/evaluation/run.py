@@ -4,18 +4,26 @@ import json
 import platform
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from segprop import __version__
+from segprop.core.annotations import OBJECT, REST
 from segprop.core.errors import InputError
+from segprop.core.image import Image
+from segprop.features.picture import Picture
+from segprop.io.annotations import read_annotations
 from segprop.io.folders import Case
+from segprop.io.shapes.numbers import as_shapes
 from segprop.io.tables import encode_csv
 from segprop.segmentation.options import Options
-from segprop.workflows.evaluation.contenders import Contender
+from segprop.segmentation.plan import make_plan
+from segprop.workflows.evaluation.contenders import DEFAULT, Contender
 from segprop.workflows.evaluation.datasets import Dataset
 from segprop.workflows.evaluation.modelled import ModelTrial
 from segprop.workflows.evaluation.prompted import PromptedTrial
@@ -48,6 +56,7 @@ class Evaluation:
             raise InputError(
                 "given strokes are the same every time; leave --repeats out, or pass --marks random"
             )
+        self._check_plans()
         cases = dataset.cases(with_scribbles=given, with_objects=bool(self.options.model))
         folders = [f"{kind}/{name}" for kind in ("masks", "overlays") for name in self.contenders]
         folders.append(panels.FOLDER)
@@ -59,6 +68,20 @@ class Evaluation:
             folder.keep_only(cases)
             outcomes = runner.run_cases(work, cases, folder)
             return outcomes, self._write_tables(folder, outcomes)
+
+    def _check_plans(self) -> None:
+        """On a blank picture with like marks, so that a refusal is not repeated for every photo."""
+        blank = Image(np.zeros((1, 2, 3), np.uint8))
+        strokes = read_annotations(blank, np.array([[OBJECT, REST]]))
+        box, click = [(0, 0, 1, 1)], [(0, 0, OBJECT)]
+        shapes = as_shapes(box, None) if self.protocol.marks == "boxes" else as_shapes(None, click)
+        prompt = read_annotations(blank, None, shapes, background=REST)
+        unmarked = replace(strokes, marks=np.zeros_like(strokes.marks))
+        for each in self.contenders.values():
+            if each.method:
+                marks = prompt if self.protocol.is_prompted and each.has_network else strokes
+                options = each.options(self.options)
+                make_plan(Picture(blank.pixels), unmarked if options.model else marks, options)
 
     def _work(self, settings: str, case: Case) -> Outcome:
         kind = ModelTrial if self.options.model else PromptedTrial if self.protocol.is_prompted else Trial
@@ -75,6 +98,12 @@ class Evaluation:
         rows = [row for outcome in outcomes for row in outcome.report.get("rows", [])]
         by_method = {name: [row for row in rows if row["method"] == name] for name in self.contenders if rows}
         summary = self._describe(outcomes) | (summarise(by_method, self.protocol.correction) if rows else {})
+        summary["ran"] = {
+            name: self.contenders[name].describe_run(
+                Counter(scorer for row in own for scorer in row["scorer"].split(" and "))
+            )
+            for name, own in by_method.items()
+        }
         folder.write_table(RESULTS, encode_csv(self._columns(rows), rows))
         folder.write_table(SUMMARY, json.dumps(summary, indent=2).encode())
         folder.write_table(REPORT, render_report(summary, by_method, self.protocol, self.dataset, self.out))
@@ -94,11 +123,14 @@ class Evaluation:
             *[f"{added}_at_least", "reached"] * interacts,
             *["followed_iou"] * (interacts and not self.protocol.is_prompted),
             *["harmful"] * interacts,
+            "scorer",
         ]
 
     @property
     def _graphs(self) -> list[str]:
-        return list(dict.fromkeys(each.graph for each in self.contenders.values() if each.graph))
+        """Those that were asked for."""
+        asked = (each for each in self.contenders.values() if each.name != DEFAULT)
+        return list(dict.fromkeys(each.graph for each in asked if each.graph))
 
     def _describe(self, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         dataset = self.dataset

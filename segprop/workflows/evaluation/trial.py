@@ -1,10 +1,11 @@
 """Every method on one image."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import PIL.Image
@@ -20,6 +21,7 @@ from segprop.io.masks import encode_mask, encode_picture, natural_suffix
 from segprop.io.truth import Truth
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
+from segprop.segmentation.result import Result
 from segprop.workflows.evaluation.baselines import BASELINES
 from segprop.workflows.evaluation.contenders import Contender
 from segprop.workflows.evaluation.drawing import coarsest
@@ -30,6 +32,18 @@ from segprop.workflows.evaluation.report.panels import Panels, panels_path
 from segprop.workflows.evaluation.user import corrections, effort, iou
 from segprop.workflows.inputs import Sources
 from segprop.workflows.runner.receipts import Made
+
+
+class Run(NamedTuple):
+    """What a row says of a result, which is too large to keep for every draw."""
+
+    converged: bool
+    find: str
+    scorer: str
+
+    @classmethod
+    def of(cls, result: Result) -> "Run":
+        return cls(result.converged, result.find, result.scorer)
 
 
 @dataclass(frozen=True)
@@ -63,11 +77,9 @@ class Trial:
             strokes = self._draws[0].without_zero()
             files |= self._mask_file(out / "strokes", strokes.marks, strokes)
         for name, contender in contenders.items():
-            masks, settled, finds = zip(
-                *(self._segment(contender, each.marks) for each in self._draws), strict=True
-            )
+            masks, runs = zip(*(self._segment(contender, each.marks) for each in self._draws), strict=True)
             scores = [self._score(each.to_ids(mask)) for each, mask in zip(self._draws, masks, strict=True)]
-            row = self._row(name, contender, all(settled), " and ".join(sorted(set(finds))))
+            row = self._row(name, contender, runs)
             row |= {key: float(np.mean([each[key] for each in scores])) for key in scores[0]}
             if len(scores) > 1:
                 row |= {
@@ -87,13 +99,16 @@ class Trial:
         converged = all(row["converged"] for row in rows)
         return {"rows": rows, "converged": converged, "left_out": self.truth.ignore}
 
-    def _row(self, name: str, contender: Contender, converged: bool, find: str) -> dict[str, Any]:
+    def _row(self, name: str, contender: Contender, runs: Iterable[Run | None]) -> dict[str, Any]:
+        """There is a run for each draw of marks. A baseline's is None."""
+        ours = [each for each in runs if each]
         facts = {
             "id": self.id,
             "method": name,
             "graph": contender.graph,
-            "converged": converged,
-            "find": find,
+            "converged": all(each.converged for each in ours),
+            "find": " and ".join(sorted({each.find for each in ours})),
+            "scorer": " and ".join(sorted({each.scorer for each in ours})),
         }
         return facts | {"overlay": f"overlays/{name}/{self.id}.jpg"}
 
@@ -130,16 +145,14 @@ class Trial:
         return PreparedImage(self.photo)
 
     def _interaction(self, contender: Contender) -> Interaction:
-        assert contender.method
-        options = replace(self.options, method=contender.method, graph=contender.graph)
-        return Interaction(self.id, self._prepared, options)
+        return Interaction(self.id, self._prepared, contender.options(self.options))
 
-    def _segment(self, contender: Contender, marks: np.ndarray) -> tuple[np.ndarray, bool, str]:
-        """The mask, whether the solve converged, and what it looked for."""
+    def _segment(self, contender: Contender, marks: np.ndarray) -> tuple[np.ndarray, Run | None]:
+        """From these marks alone."""
         if contender.method is None:
-            return BASELINES[contender.name](self.photo.rgb, marks), True, ""
+            return BASELINES[contender.name](self.photo.rgb, marks), None
         result = self._interaction(contender).solve(marks)
-        return result.labels, result.converged, result.find
+        return result.labels, Run.of(result)
 
     def _score(self, mask: np.ndarray) -> dict[str, float]:
         truth = self.truth
@@ -155,8 +168,10 @@ class Trial:
             )
         wanted, rng = self._followed(), self.protocol.rng(classes, 0)
         marks = numbers[first.marks]
-        afresh = None if contender.method else partial(BASELINES[contender.name], self.photo.rgb)
-        masks = corrections(afresh or self._interaction(contender).labels, marks, classes, rng)
+        if contender.has_network:
+            masks = corrections(self._interaction(contender).labels, marks, classes, rng)
+        else:
+            masks = corrections(lambda own: self._segment(contender, own)[0], marks, classes, rng)
         return [iou(mask, classes, wanted) for mask in islice(masks, self.protocol.interact + 1)]
 
     def _followed(self) -> list[int]:

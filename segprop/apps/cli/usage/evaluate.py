@@ -28,7 +28,8 @@ command = Command(
                 multiple=True,
                 default=["eftp"],
                 metavar="M",
-                help=f"{shared.METHOD_HELP} Baselines: random-walker, watershed. Repeat it to compare.",
+                help=f"{shared.METHOD_HELP} Baselines: random-walker, watershed. Repeat it to compare. "
+                "Two or more of the papers' methods run with no network, beside the default, segprop.",
             ),
             option(
                 "--graph",

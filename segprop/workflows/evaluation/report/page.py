@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader
 from segprop.analysis.scores.pooled import describe_pooled
 from segprop.core.errors import one_line
 from segprop.core.palette import to_hex
+from segprop.workflows.evaluation.baselines import BASELINES
 from segprop.workflows.evaluation.datasets import Dataset
 from segprop.workflows.evaluation.protocol import Protocol
 from segprop.workflows.evaluation.report.gallery import Gallery
@@ -53,7 +54,9 @@ def render_report(
         ),
     }
     findings = _findings(summary, rows, protocol, out) if rows else {}
-    page = environment.get_template("page.html").render(summary, protocol=protocol, **findings)
+    page = environment.get_template("page.html").render(
+        summary, protocol=protocol, baselines=BASELINES, **findings
+    )
     return page.encode(errors="backslashreplace")
 
 
