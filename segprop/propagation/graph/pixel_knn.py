@@ -18,7 +18,7 @@ from segprop.core.arrays.threads import begin
 from segprop.propagation.graph import Graph
 
 NEIGHBOURS = 6
-POSITION = 50.0  # the picture's side, in the units of the looks
+POSITION = 50.0  # the picture's side, in the units of appearance
 
 CELL = 36  # pixels per representative, at any size of picture, so that labels reach as far in a large one
 UNLIKE = 20.0  # the largest unit of distance: among few representatives, even the nearest may be unlike
@@ -39,7 +39,7 @@ Edges = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def pixel_knn_graph(
-    looks: np.ndarray,
+    appearance: np.ndarray,
     edges: Sequence[np.ndarray],
     scale: np.ndarray,
     neighbours: int = NEIGHBOURS,
@@ -48,15 +48,15 @@ def pixel_knn_graph(
     """Nodes are the pixels in C order.
 
     Args:
-        looks: What each pixel looks like, channels first.
+        appearance: What each pixel looks like, channels first.
         edges: For each axis, the strength of the edge between every pixel and the next.
         scale: Pixels per reference pixel along each axis.
         neighbours: The k of the search.
-        position: What the picture's side counts for in the search, in the units of `looks`.
+        position: What the picture's side counts for in the search, in the units of `appearance`.
     """
-    shape = looks.shape[1:]
+    shape = appearance.shape[1:]
     nodes = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
-    channels = np.concatenate([looks, _positions(shape, scale, position)])
+    channels = np.concatenate([appearance, _positions(shape, scale, position)])
     points = channels.reshape(len(channels), -1).T
     strides = scale * (CELL / scale.prod()) ** (1 / len(shape))
     lattice = [_spread(side, stride) for side, stride in zip(shape, strides, strict=True)]

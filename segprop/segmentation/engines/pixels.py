@@ -8,7 +8,7 @@ from segprop.core.arguments import Progress
 from segprop.core.evidence import Evidence
 from segprop.core.markers import Markers
 from segprop.features.grid import Grid
-from segprop.features.pixel_cues import measure_pixel_cues
+from segprop.features.pixel_features import measure_pixel_features
 from segprop.features.transform import Features
 from segprop.propagation.graph.pixel_knn import NEIGHBOURS, POSITION, pixel_knn_graph
 from segprop.propagation.methods.base import Method
@@ -28,10 +28,11 @@ class PixelEngine:
         if not (grid := features.grid).is_full:
             grid = Grid.whole(grid.full_shape, grid.spacing)
             features = Features.of(features.pixels, grid, features.learnt)
-        cues, self._shape = measure_pixel_cues(features.colours, grid.scale, features.learnt), grid.shape
+        measured = measure_pixel_features(features.colours, grid.scale, features.learnt)
+        self._shape = grid.shape
         self.graph = pixel_knn_graph(
-            cues.looks,
-            cues.edges,
+            measured.appearance,
+            measured.edges,
             grid.scale,
             NEIGHBOURS if neighbours is None else neighbours,
             POSITION if position is None else position,

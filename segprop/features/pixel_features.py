@@ -24,9 +24,9 @@ MASKING = 0.5  # how far busy surroundings weaken an edge
 FLAT_EDGE = 3.0  # the strongest edge between near-equal pixels: blur must not widen a clean outline
 SHARPEST_PHOTO = 3.0  # a lens lets no step be more times those beside it
 
-# Of a pixel's look, in CIELAB's units.
-TEXTURE_LOOK = 30
-LEARNT_LOOK = 60
+# Of a pixel's appearance, in CIELAB's units.
+TEXTURE_GAIN = 30
+LEARNT_GAIN = 60
 
 CALM = 0.5  # slopes below this are no texture
 FAINT = 1e-3  # and below this they are round-off
@@ -34,14 +34,16 @@ LEARNT_COMPONENTS = 6
 
 
 @dataclass(frozen=True)
-class PixelCues:
-    looks: np.ndarray
+class PixelFeatures:
+    appearance: np.ndarray
     """Colour and texture in CIELAB's units, channels first."""
     edges: list[np.ndarray]
     """For each axis, the edge between every pixel and the next. An ordinary one is 1."""
 
 
-def measure_pixel_cues(colours: np.ndarray, scale: np.ndarray, learnt: np.ndarray | None = None) -> PixelCues:
+def measure_pixel_features(
+    colours: np.ndarray, scale: np.ndarray, learnt: np.ndarray | None = None
+) -> PixelFeatures:
     """`colours` has its channels first. `learnt` covers the picture at any resolution, channels last."""
     colours = emphasise_chroma(colours)
     fine = _blur(colours, FINE * scale)
@@ -49,7 +51,7 @@ def measure_pixel_cues(colours: np.ndarray, scale: np.ndarray, learnt: np.ndarra
     slope = _slope(fine, scale)
     texture = np.log(_average(np.array([_slope(colours[:1], scale), slope]), TEXTURE * scale) + CALM)
 
-    looks = [colours, _average(broad, TEXTURE * scale), TEXTURE_LOOK * texture]
+    appearance = [colours, _average(broad, TEXTURE * scale), TEXTURE_GAIN * texture]
     outline = (
         _relative(slope)
         + BROAD_EDGE * _relative(_slope(broad, scale))
@@ -58,11 +60,11 @@ def measure_pixel_cues(colours: np.ndarray, scale: np.ndarray, learnt: np.ndarra
     )
     if learnt is not None:
         components = _components(learnt, slope.shape)
-        looks.append(LEARNT_LOOK * components)
-        colours = np.concatenate([colours, looks[-1]])
+        appearance.append(LEARNT_GAIN * components)
+        colours = np.concatenate([colours, appearance[-1]])
         outline += LEARNT_EDGE * _relative(_slope(components, scale))
     outline /= 1 + MASKING * _relative(_average(slope[None], SURROUND * scale)[0])
-    return PixelCues(np.concatenate(looks), _between_pixels(_relative(outline), colours))
+    return PixelFeatures(np.concatenate(appearance), _between_pixels(_relative(outline), colours))
 
 
 def _between_pixels(outline: np.ndarray, colours: np.ndarray) -> list[np.ndarray]:
