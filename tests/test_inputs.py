@@ -114,7 +114,7 @@ def test_a_transparent_palette_entry_is_unmarked(tmp_path):
     picture = PIL.Image.fromarray(np.uint8([3, 0, 1, 2])[STROKES])
     picture.putpalette([255, 0, 0, 0, 255, 0, 0, 0, 255, 9, 9, 9, 255, 255, 0])  # with a colour to spare
     picture.save(tmp_path / "s.png", transparency=3)
-    read = read_strokes(tmp_path / "s.png", Image(PHOTO))
+    read = read_strokes(tmp_path / "s.png", Image(PHOTO), palette="ids")
     assert (read.ids, read.colours[0]) == ([0, 1, 2], (255, 0, 0))
     assert (read.marks == STROKES).all()
 

@@ -1,5 +1,8 @@
 """Strokes that are thin, deep or compressed, and the names of their colours."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import PIL.Image
 import pytest
@@ -8,10 +11,14 @@ from PIL import ImageColor
 from scenes import load, save
 from scipy import ndimage
 
+import segprop
+from segprop.apps.cli.main import cli
+from segprop.apps.paint.folder import PhotoFolder
 from segprop.core.errors import InputError
 from segprop.core.image import Image
 from segprop.core.palette import NAMED, colour_name, ids_of_brushes
 from segprop.io.classes import FOLDER_LEGEND, Legend, Style
+from segprop.io.codings import VOC_COLOURS
 from segprop.io.masks import encode_mask
 from segprop.io.strokes.read import read_strokes
 
@@ -178,11 +185,11 @@ def test_no_data_is_no_stroke(tmp_path):
     assert read_strokes(tmp_path / "strokes.tif", Image(np.zeros((20, 30, 1)))).counts == [30, 30]
 
 
-def indexed(strokes, order, canvas):
+def indexed(strokes, order, canvas, spare=()):
     """Red and blue strokes, with the canvas and those two at these places of the palette."""
     picture, palette = PIL.Image.fromarray(np.uint8(order)[strokes]), np.zeros((3, 3), np.uint8)
     palette[order] = canvas, *BRUSHES[1:3]
-    picture.putpalette(palette.tobytes())
+    picture.putpalette([*palette.flat, *spare])
     return picture
 
 
@@ -213,6 +220,90 @@ def test_beside_a_class_file_only_the_pages_own_palette_holds_ids(photo, tmp_pat
         check(tmp_path / "s.png", photo, strokes, [2, 1])
     (tmp_path / "s.png").write_bytes(encode_mask(strokes, {1: NAMED["red"], 2: NAMED["blue"]}, ".png"))
     check(tmp_path / "s.png", photo, strokes, [1, 2])
+
+
+@pytest.mark.parametrize("clear", [{}, {"transparency": 0}])
+@pytest.mark.parametrize("spare", [[], [255] * 3, np.repeat(range(3, 256), 3), VOC_COLOURS[3:].ravel()])
+def test_a_palette_that_could_mean_either_is_asked_about(photo, tmp_path, spare, clear):
+    strokes, path = waves(photo), tmp_path / "s.png"
+    indexed(strokes, [0, 1, 2], [0] * 3, spare).save(path, **clear)
+    check(path, photo, strokes, [1, 2])
+    indexed(strokes, [0, 2, 1], [0] * 3, spare).save(path, **clear)
+    with pytest.raises(InputError, match=r"s\.png.*--palette"):
+        read_strokes(path, Image(photo))
+    assert np.array_equal(ids_in(path, photo, palette="colours"), strokes)
+    assert np.array_equal(ids_in(path, photo, palette="ids"), np.uint8([0, 2, 1])[strokes])
+
+
+def ids_in(path, photo, **options):
+    read = read_strokes(path, Image(photo), **options)
+    return read.to_ids(read.marks)
+
+
+@pytest.mark.parametrize(
+    "palette",
+    [
+        VOC_COLOURS,
+        VOC_COLOURS[:4],
+        [(0, 0, 0), NAMED["blue"], NAMED["green"], NAMED["red"], *[(0, 0, 0)] * 252],  # as segprop writes
+        [(0, 0, 0), (255, 0, 0), (0, 200, 0), (0, 0, 255)],
+        [(0, 0, 0), *np.random.default_rng(0).integers(0, 256, (255, 3))],
+    ],
+)
+def test_palettes_that_hold_ids(photo, tmp_path, palette):
+    picture = PIL.Image.fromarray(strokes := waves(photo, 3))
+    picture.putpalette(np.uint8(palette).tobytes())
+    picture.save(tmp_path / "s.png")
+    assert np.array_equal(ids_in(tmp_path / "s.png", photo), strokes)
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_pages_file_keeps_its_ids_without_its_class_list(tmp_path, version):
+    path = shutil.copy(Path(__file__).parent / f"samples/paint-{version}/a.png", tmp_path)
+    assert np.array_equal(ids_in(path, np.zeros((*load(path).shape, 3))), load(path))
+
+
+@pytest.mark.parametrize("mode", ["P", "RGB"])
+@pytest.mark.parametrize(
+    "colours",
+    [
+        [NAMED["blue"], (16, 32, 48), NAMED["red"]],
+        [(255, 0, 0), (235, 20, 20), (200, 0, 0)],
+        [(255, 255, 255), (128, 128, 128), (60, 60, 60)],
+    ],
+)
+def test_a_pages_file_that_an_editor_saved_again(photo, tmp_path, colours, mode):
+    """ImageMagick lists the colours in an order of its own, and then white for a background."""
+    strokes, classes = waves(photo, 3), dict(zip([1, 2, 5], colours, strict=True))
+    legend = Legend({key: Style(str(key), colour) for key, colour in classes.items()})
+    (tmp_path / FOLDER_LEGEND).write_bytes(legend.encode())
+    picture = PIL.Image.fromarray(np.uint8([0, 3, 2, 1])[strokes])
+    picture.putpalette(np.uint8([(0, 0, 0), *colours[::-1], (255, 255, 255)]).tobytes())
+    picture.convert(mode).save(tmp_path / "s.png")
+    assert np.array_equal(ids_in(tmp_path / "s.png", photo), np.uint8([0, *classes])[strokes])
+
+
+def test_every_reader_of_strokes_is_told_what_a_palette_holds(run, photo, tmp_path):
+    strokes = waves(photo := photo[:60, :80], width=3)
+    path, marked = Path("strokes/a.png"), strokes > 0
+    save(Path("photos/a.png"), photo), path.parent.mkdir()
+    indexed(strokes, [0, 2, 1], [0] * 3).save(path)
+    for command in cli.commands.values():
+        names = {each.name for each in command.params}
+        assert ("palette" in names) == ("scribbles" in names or "scribble_file" in names), command.name
+    assert run("segment", "photos/a.png", "--scribbles", path).refused("a.png", "--palette")
+    for command in ("batch", "track"):
+        run(command, "photos", "--scribbles", "strokes", "--palette", "colours", "-o", command)
+        assert np.array_equal(load(f"{command}/masks/a.png")[marked], strokes[marked])
+    assert run("learn", "photos", "--scribbles", "strokes", "--palette", "ids", "-o", "m.segprop").status == 0
+    results = (
+        segprop.segment(photo, path, palette="colours"),
+        segprop.learn([photo], [path], palette="colours").segment(photo, path, palette="colours"),
+        *segprop.track([photo], {0: path}, palette="colours"),
+    )
+    assert all(np.array_equal(each.labels[marked], strokes[marked]) for each in results)
+    PhotoFolder(Path("photos/a.png"), path.parent, palette="ids")  # it is remembered
+    assert np.array_equal(ids_in(path, photo), np.uint8([0, 2, 1])[strokes])
 
 
 def test_ids_on_a_canvas_of_255(photo, tmp_path):

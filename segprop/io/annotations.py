@@ -53,12 +53,13 @@ def read_annotations(
     names: Mapping[int, str] | None = None,
     background: int | None = None,
     unmarked: int | None = None,
+    palette: str | None = None,
     known: KnownClasses | None = None,
     expected: Sequence[int] = (),
 ) -> Annotations:
     """Ready to segment with. `names` overrule those of the files, and `known` are a model's classes."""
     source = scribbles.path if isinstance(scribbles, ShapeList) else file_of(scribbles)
-    annotations = read_marks(image, scribbles, shapes, names, unmarked, known)
+    annotations = read_marks(image, scribbles, shapes, names, unmarked, known, palette=palette)
     if known:
         annotations = _among_known(annotations.outlines_as_strokes(), known, source)
     if mask is not None:
@@ -83,6 +84,7 @@ def read_marks(
     unmarked: int | None = None,
     known: KnownClasses | None = None,
     trimap: bool = True,
+    palette: str | None = None,
 ) -> Annotations:
     """Just what is marked, of any number of classes, even none. `trimap` is whether it may be one."""
     if is_path(scribbles) and is_annotation(path := as_path(scribbles, "scribbles")):
@@ -97,7 +99,7 @@ def read_marks(
     elif isinstance(scribbles, ShapeList):
         annotations = _from_shapes(scribbles, image)
     else:
-        annotations = _from_strokes(scribbles, image, unmarked, trimap and not (known or shapes))
+        annotations = _from_strokes(scribbles, image, unmarked, palette, trimap and not (known or shapes))
     if shapes:
         from segprop.io.shapes.drawing import draw_shapes
 
@@ -180,8 +182,10 @@ def _from_shapes(shapes: ShapeList, image: Image) -> Annotations:
     return replace(drawn, names=dict(shapes.names), files=files_of(shapes.path))
 
 
-def _from_strokes(source: ImageLike, image: Image, unmarked: int | None, may_be_trimap: bool) -> Annotations:
-    strokes = read_strokes(source, image, unmarked)
+def _from_strokes(
+    source: ImageLike, image: Image, unmarked: int | None, palette: str | None, may_be_trimap: bool
+) -> Annotations:
+    strokes = read_strokes(source, image, unmarked, palette)
     path = as_path(source) if is_path(source) else None
     if path and (legend := read_legend(path)):
         from segprop.io.extras import read_extras

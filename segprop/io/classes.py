@@ -15,7 +15,7 @@ from segprop.io.images.formats import stem_of
 
 VERSION = 3
 FOLDER_LEGEND, OWN_LEGEND = "segprop.json", ".classes.json"
-CHOICES = ("method", "features", "find", "suggest")
+CHOICES = ("method", "features", "find", "suggest", "palette")
 MAX_ID = 255
 MAX_NAME = 200
 BACKGROUND = "background"

@@ -47,6 +47,7 @@ class Model(StoredModel):
         clicks: Numbers | None = None,
         mask: "MaskLike | None" = None,
         mask_holds: str | None = None,
+        palette: str | None = None,
         background: int | None = None,
         channel_axis: ChannelAxis = "auto",
         spacing: Sequence[float] | None = None,
@@ -65,6 +66,7 @@ class Model(StoredModel):
             method=method,
             exact=exact,
             mask_holds=mask_holds,
+            palette=palette,
             allow_foreign=allow_foreign,
             series=series,
         )

@@ -14,6 +14,7 @@ from segprop.core.limits import MAX_NEIGHBOURS
 from segprop.features.backbone import COLOUR_ONLY, SAM
 from segprop.features.picture import FeatureChoice, load_networks
 from segprop.io.classes import KnownClasses
+from segprop.io.strokes.indexed import PALETTES
 from segprop.io.whole_masks import HOLDS
 from segprop.propagation.methods import EFTP, make_method
 from segprop.propagation.methods.base import Method
@@ -50,6 +51,8 @@ class Options:
     # How files are read.
     size: int | None = None
     unmarked: int | None = None
+    palette: str | None = None
+    """Whether indexed strokes go by "ids" or "colours". None leaves it to the file."""
     mask_holds: str = "auto"
     series: int | None = None
     """Which of a file's several scenes or series, from 1."""
@@ -80,6 +83,8 @@ class Options:
         for name, choices in (("find", FINDS), ("graph", GRAPHS), ("mask_holds", HOLDS)):
             if not isinstance(value := getattr(self, name), str) or value not in choices:
                 raise wrong_type(name, value, f"one of {', '.join(choices)}")
+        if self.palette is not None and not (isinstance(self.palette, str) and self.palette in PALETTES):
+            raise wrong_type("palette", self.palette, f"one of {', '.join(PALETTES)}")
         check_flag("exact", self.exact)
         check_flag("plain", self.plain)
         check_flag("allow_foreign", self.allow_foreign)

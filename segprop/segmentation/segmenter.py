@@ -79,6 +79,7 @@ class Segmenter:
         clicks: Numbers | None = None,
         mask: "MaskLike | None" = None,
         mask_holds: str | None = None,
+        palette: str | None = None,
         background: int | None = None,
         exact: bool = False,
         plain: bool = False,
@@ -94,18 +95,24 @@ class Segmenter:
             clicks: Each is (x, y, id).
             mask: The answer so far: a result, an array or a path. Marks that contradict it correct it.
             mask_holds: "ids" or "objects", where that mask's values could be either.
+            palette: "ids" or "colours", where indexed strokes could go by either.
             background: The id of whatever no box or other class claims. It needs no stroke.
             exact: Solve for every pixel in one system, and not only for those in doubt.
             plain: Propagate the marks with no network, as the papers do: for comparing methods.
             progress: Called with (done, total) as boxes, or the tiles of a large image, finish.
         """
-        options = self._options(scribbles, method, exact=exact, plain=plain, mask_holds=mask_holds)
+        options = self._options(
+            scribbles, method, exact=exact, plain=plain, mask_holds=mask_holds, palette=palette
+        )
         return segment_prepared(self._prepared, options, scribbles, boxes, clicks, mask, background, progress)
 
-    def preview(self, scribbles: ImageLike, method: str | Method | None = None) -> Result:
+    def preview(
+        self, scribbles: ImageLike, method: str | Method | None = None, *, palette: str | None = None
+    ) -> Result:
         """Without the network, and without the solve along the outlines: rougher, and much faster."""
-        annotations = read_annotations(self._prepared.image, scribbles)
-        return solve(self._prepared, annotations, self._options(scribbles, method), rough=True)
+        options = self._options(scribbles, method, palette=palette)
+        annotations = read_annotations(self._prepared.image, scribbles, palette=options.palette)
+        return solve(self._prepared, annotations, options, rough=True)
 
     def _options(self, scribbles: object, method: str | Method | None, **more: object) -> Options:
         given: dict[str, Any] = self._given | more | ({} if method is None else {"method": method})
@@ -121,6 +128,7 @@ def segment(
     clicks: Numbers | None = None,
     mask: "MaskLike | None" = None,
     mask_holds: str | None = None,
+    palette: str | None = None,
     background: int | None = None,
     features: FeatureChoice | None = None,
     channel_axis: ChannelAxis = "auto",
@@ -155,6 +163,7 @@ def segment(
         clicks=clicks,
         mask=mask,
         mask_holds=mask_holds,
+        palette=palette,
         background=background,
         exact=exact,
         plain=plain,
@@ -181,6 +190,7 @@ def segment_prepared(
         as_shapes(boxes, clicks),
         mask=mask.as_mask if isinstance(mask, Result) else mask,
         mask_holds=options.mask_holds,
+        palette=options.palette,
         background=as_background(background),
         known=options.known,
     )

@@ -36,6 +36,7 @@ def track(
     boxes: Mapping[int, Numbers] | None = None,
     clicks: Mapping[int, Numbers] | None = None,
     background: int | None = None,
+    palette: str | None = None,
     features: FilePath = COLOUR_ONLY,
     channel_axis: ChannelAxis = "auto",
     spacing: Sequence[float] | None = None,
@@ -55,7 +56,10 @@ def track(
     if not is_path(features):
         raise InputError("each frame has features of its own; give them by name")
     check_channel_axis(channel_axis)
-    options, rest = Options.of(method=make_method(method), features=features), as_background(background)
+    options, rest = (
+        Options.of(method=make_method(method), features=features, palette=palette),
+        as_background(background),
+    )
 
     def results(indexed: Any) -> Iterator[Result]:
         """Whatever can be refused is refused before the first result is asked for."""
@@ -63,7 +67,9 @@ def track(
         with ExitStack() as unless_sound:
             unless_sound.callback(clip.close)
             source = as_path(scribbles, "scribbles") if is_path(scribbles) else strokes
-            tracker = Tracker(clip, ClipMarks(clip, source, shapes, background=rest), options)
+            tracker = Tracker(
+                clip, ClipMarks(clip, source, shapes, background=rest, palette=options.palette), options
+            )
             unless_sound.pop_all()
         return _follow(clip, tracker)
 

@@ -49,6 +49,7 @@ class Sources:
                 mask_holds=options.mask_holds,
                 names=self.names,
                 unmarked=options.unmarked,
+                palette=options.palette,
                 known=options.known,
                 expected=self.expected,
             )

@@ -54,7 +54,9 @@ def learn_crop(
     check_model_target(out, [scribbles, legend_path(scribbles)])
     image = read_crop(SlideFile(slide, options.axes, options.spacing, options.series), corners)
     example = Example(
-        str(slide), image, read_marks(image, scribbles, unmarked=options.unmarked, trimap=False)
+        str(slide),
+        image,
+        read_marks(image, scribbles, unmarked=options.unmarked, palette=options.palette, trimap=False),
     )
     with blaming(scribbles):
         model = learn_from([example], replace(options, find="all") if options.find == "auto" else options)

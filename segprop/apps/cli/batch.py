@@ -23,7 +23,9 @@ def run(
 ) -> int:
     if not (scribbles or masks or flags["model"]):
         raise click.UsageError("Missing option '--scribbles', '--masks' or '--model'")
-    check_needs(mask_holds=("--masks", masks), unmarked=("--scribbles", scribbles))
+    check_needs(
+        mask_holds=("--masks", masks), unmarked=("--scribbles", scribbles), palette=("--scribbles", scribbles)
+    )
     options, counting, cutting = take_options(flags, scribbles), take_counting(flags), take_cutting(flags)
     extras, exports = take_extras(flags), tuple(name for name, own in EXPORTS.items() if flags.get(own.flag))
     batch = Batch(

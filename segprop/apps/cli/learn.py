@@ -27,7 +27,9 @@ def run(
     crop: tuple[int, ...] | None,
     **rest: Any,
 ) -> None:
-    check_needs(mask_holds=("--masks", masks), unmarked=("--scribbles", scribbles))
+    check_needs(
+        mask_holds=("--masks", masks), unmarked=("--scribbles", scribbles), palette=("--scribbles", scribbles)
+    )
     options = take_options(rest)
     if crop or is_zarr(images):
         if masks or len(scribbles) != 1:

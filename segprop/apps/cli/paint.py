@@ -19,13 +19,14 @@ def run(
     scribbles: Path | None,
     masks: Path | None,
     mask_holds: str,
+    palette: str | None,
     port: int | None,
     no_browser: bool,
     **choices: str,
 ) -> None:
     given = {name: value for name, value in choices.items() if was_given(name)}
     Options.of(given)  # a wrong name is refused here, and not on the page
-    photos = PhotoFolder(source, scribbles, masks, mask_holds)
+    photos = PhotoFolder(source, scribbles, masks, mask_holds, palette)
     if given:
         photos.choose(given)
     server, address = start(photos, port)

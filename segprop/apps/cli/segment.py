@@ -62,6 +62,7 @@ def run(
     check_needs(
         mask_holds=("--mask", earlier),
         unmarked=("--scribbles", scribble_file),
+        palette=("--scribbles", scribble_file),
         ignore=("--truth", truth_file),
     )
     options = take_options(flags, scribble_file)

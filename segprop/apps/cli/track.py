@@ -37,7 +37,7 @@ def run(
             for path in save_frames(clip, stills, out, say):
                 click.echo(click.format_filename(path))
             return
-        marks = ClipMarks(clip, scribbles, names=names, unmarked=options.unmarked)
+        marks = ClipMarks(clip, scribbles, names=names, unmarked=options.unmarked, palette=options.palette)
         exports = tuple(name for flag, name in EXPORTS.items() if flags[flag])
         track = Track(clip, marks, out, options, take_extras(flags), exports, cutting)
         outcomes, tables = track.run(runner)

@@ -52,7 +52,12 @@ Listing = dict[str, list[str]]
 
 class PhotoFolder:
     def __init__(
-        self, source: Path, scribbles: Path | None, masks: Path | None = None, holds: str = "auto"
+        self,
+        source: Path,
+        scribbles: Path | None,
+        masks: Path | None = None,
+        holds: str = "auto",
+        palette: str | None = None,
     ) -> None:
         """`source` is a photo or a folder. `scribbles` is a folder or, for one photo, a .png file."""
         self.source = source
@@ -70,6 +75,8 @@ class PhotoFolder:
             legend_path(self.scribbles) if self.one_file else self.folder / FOLDER_LEGEND
         )
         self.class_list.read()
+        if palette and self.stroke_files():  # kept with the classes, where every reader of strokes finds it
+            self.choose({"palette": palette})
         if not source.is_dir():
             self.open(first).read(self.strokes(first))
             check_outputs([self.strokes(first)], [source])

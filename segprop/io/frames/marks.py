@@ -59,6 +59,7 @@ class ClipMarks(Mapping[int, Annotations]):
         names: Mapping[int, str] | None = None,
         background: int | None = None,
         unmarked: int | None = None,
+        palette: str | None = None,
     ) -> None:
         """`scribbles` is a folder of files named like their frames, a COCO file, or marks by frame."""
         source, shapes = scribbles if isinstance(scribbles, Path) else None, shapes or {}
@@ -76,7 +77,10 @@ class ClipMarks(Mapping[int, Annotations]):
             photo, own = clip.photo(index), strokes.get(index)
             with blaming(None if is_path(own) else f"frame {index}"):
                 self._add(
-                    index, read_marks(photo, own, shapes.get(index, ()), unmarked=unmarked, trimap=False)
+                    index,
+                    read_marks(
+                        photo, own, shapes.get(index, ()), unmarked=unmarked, palette=palette, trimap=False
+                    ),
                 )
         painted = {class_id for each in self._frames.values() for class_id in each.rest.ids}
         known = agree_on_names(

@@ -1,5 +1,6 @@
 """What a scribble file means: which pixels are marked, and as which class."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -15,14 +16,18 @@ from segprop.io.codings import is_label_map, with_own_classes
 from segprop.io.images.align import align
 from segprop.io.images.formats import open_raster
 from segprop.io.images.raster import Raster
-from segprop.io.strokes.indexed import as_shown
-from segprop.io.strokes.inks import classes_of_inks
+from segprop.io.strokes.indexed import COLOURS, IDS, palette_holds
+from segprop.io.strokes.inks import classes_of_inks, exact_classes
 from segprop.io.strokes.levels import are_shades, check_crisp, recover_levels
 from segprop.io.strokes.painting import Painting
 from segprop.io.strokes.trimap import WHITE, is_bare_white
 
+IN_CLASS_COLOURS = "in the classes' colours"
 
-def read_strokes(source: ImageLike, photo: Image, unmarked: int | None = None) -> Annotations:
+
+def read_strokes(
+    source: ImageLike, photo: Image, unmarked: int | None = None, palette: str | None = None
+) -> Annotations:
     """Whatever strokes a file, a Pillow image or an array of ids holds, even none."""
     if not is_encoded(source):
         return _from_array(as_pixels("scribbles", source), photo.shape, unmarked)
@@ -30,8 +35,28 @@ def read_strokes(source: ImageLike, photo: Image, unmarked: int | None = None) -
     legend = read_legend(as_path(source)) if is_path(source) else None
     with blaming(file_of(source) or "the scribbles"):
         raster = align(raster, photo.shape, photo.calibration, unmarked or 0, thin=True)
-        raster = as_shown(raster, source, legend) if unmarked is None else raster
-        return replace(find_strokes(photo, raster, legend, unmarked), files=files_of(source))
+        saved = legend.choices.get("palette") if legend else None
+        said = palette or (saved if unmarked is None else IDS)
+        holds = palette_holds(raster, source, legend, said)
+        strokes = find_strokes(photo, _as_shown(raster) if holds == COLOURS else raster, legend, unmarked)
+        if holds is None:
+            _check_agree(strokes, photo, raster, legend)
+        return replace(strokes, files=files_of(source))
+
+
+def _as_shown(raster: Raster) -> Raster:
+    return replace(raster, pixels=raster.colours, axes="YXC", palette=None)
+
+
+def _check_agree(by_id: Annotations, photo: Image, raster: Raster, legend: Legend | None) -> None:
+    with suppress(InputError):
+        by_colour = find_strokes(photo, _as_shown(raster), legend)
+        if by_id.ids == by_colour.ids and np.array_equal(by_id.marks, by_colour.marks):
+            return
+    raise InputError(
+        "its palette's places and its colours give different classes, and nothing tells which is meant; "
+        "pass --palette colours if it was painted in an editor, or --palette ids (palette in Python)"
+    )
 
 
 def _from_array(values: np.ndarray, shape: tuple[int, ...], unmarked: int | None) -> Annotations:
@@ -57,6 +82,8 @@ def find_strokes(
         return _under(legend, Annotations.from_ids(raster.pixels, unmarked or 0))
     if legend and raster.palette is not None and raster.alpha is None:  # as the painting page saves it
         return _under(legend, Annotations.from_ids(raster.pixels, unmarked or 0, raster.palette))
+    if legend and unmarked is None and (ids := exact_classes(raster, legend)) is not None:
+        return replace(_under(legend, Annotations.from_ids(ids)), kind=IN_CLASS_COLOURS)
     return _under(legend, _from_picture(raster, photo, unmarked))
 
 

@@ -86,7 +86,9 @@ class Examples(Sequence[Example]):
         name, parts = str(image.path or name), []
         for each in marks or [None]:
             with blaming(None if is_path(each) or isinstance(each, ShapeList) else name):
-                parts.append(read_marks(image, each, unmarked=options.unmarked, trimap=False))
+                parts.append(
+                    read_marks(image, each, unmarked=options.unmarked, palette=options.palette, trimap=False)
+                )
         return Example(name, image, reduce(_merged, parts))
 
     @cached_property

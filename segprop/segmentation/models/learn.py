@@ -41,6 +41,7 @@ def learn(
     *,
     masks: "Iterable[ImageLike | None] | FilePath | None" = None,
     mask_holds: str | None = None,
+    palette: str | None = None,
     features: FilePath = COLOUR_ONLY,
     find: str = "auto",
     channels: Sequence[int] | None = None,
@@ -58,14 +59,19 @@ def learn(
         features: "colour", "dinov2", or a DINOv2 model's hub name or folder.
         find: "all" for many small or thin things, "marked" for scenes and large things, or "auto".
         channels: Those to learn from, counted from 1.
-        channel_axis: As for `Segmenter`, and so is `spacing`.
+        channel_axis: As for `Segmenter`, and so are `spacing` and `palette`.
     """
     if not is_path(features):
         raise InputError("a model must make the features of other pictures itself; give them by name")
     check_channel_axis(channel_axis)
     check_type("find", find, str, "'auto', 'marked' or 'all'")
     options = Options.of(
-        features=features, find=find, spacing=as_spacing(spacing), channels=channels, mask_holds=mask_holds
+        features=features,
+        find=find,
+        spacing=as_spacing(spacing),
+        channels=channels,
+        mask_holds=mask_holds,
+        palette=palette,
     )
     if masks is None and options.mask_holds != "auto":
         raise InputError("mask_holds says how to read masks; give masks, or leave it out")

@@ -20,6 +20,7 @@ command = Command(
             shared.ignore,
             shared.size,
             shared.unmarked,
+            shared.palette,
         ],
         "What is compared": [
             option(

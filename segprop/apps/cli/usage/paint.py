@@ -23,6 +23,7 @@ command = Command(
                 help="Masks to review, named like the photos. They are never changed.",
             ),
             shared.mask_holds,
+            shared.palette,
         ],
         "The solve": [shared.method, shared.features, shared.find],
         "The server": [

@@ -76,6 +76,11 @@ unmarked = option(
     metavar="ID",
     help="The id of unmarked pixels, such as 128 in a trimap.",
 )
+palette = option(
+    "--palette",
+    type=click.Choice(["ids", "colours"]),
+    help="What gives the classes in indexed strokes: a palette's places, or its colours.",
+)
 features = option(
     "--features",
     default="colour",
@@ -235,4 +240,4 @@ workers = (
 # `segment` and `batch` must take the same, to give the same mask.
 finding = (model, allow_foreign, find, features, channels)
 solving = (method, graph, *graph_parameters, *parameters, plain, exact)
-reading = (size, unmarked, mask_holds, *layout)
+reading = (size, unmarked, palette, mask_holds, *layout)

@@ -35,7 +35,7 @@ command = Command(
             *shared.cutting,
         ],
         "The solve": [shared.method, shared.features],
-        "Reading": [shared.unmarked, *shared.layout],
+        "Reading": [shared.unmarked, shared.palette, *shared.layout],
     },
     ["track clip.mp4 --save-frame 0 -o out", "track clip.mp4 --scribbles strokes -o out --video"],
 )
