@@ -124,7 +124,7 @@ def test_strokes_needed_can_be_sorted_by(report, out):
 
 
 def test_after_back_the_order_matches_the_menus(report):
-    names = sort(report, "Dice", "watershed", "best first")
+    names = sort(report, "Mean Dice", "watershed", "best first")
     report.goto("about:blank")
     report.go_back()
     expect(report.get_by_label("Order")).to_have_value("-1")

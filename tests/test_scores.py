@@ -34,6 +34,8 @@ def test_scores_agree_with_scikit_learn_and_scikit_image(mask, truth, known):
         "dice": metrics.f1_score(*pair, average="macro"),
         "voi": variation_of_information(*pair).sum(),
     }
+    for name, peer in (("iou", metrics.jaccard_score), ("dice", metrics.f1_score)):
+        theirs |= {f"{name}_{key}": own for key, own in enumerate(peer(*pair, average=None), 1)}
     assert {name: ours[name] for name in theirs} == pytest.approx(theirs, abs=1e-9)
 
 
@@ -120,6 +122,32 @@ def test_an_ambiguous_coding_names_the_flag(run, tmp_path, truth, value):
     given = "score", save(tmp_path / "m.png", GREEDY), save(tmp_path / "t.png", truth.astype(np.uint8))
     assert run(*given).refused("t.png", f"--ignore {value}", "--ignore none")
     assert run(*given, "--ignore", value).out != run(*given, "--ignore", "none").out != ""
+
+
+def test_a_class_has_its_own_scores_and_what_is_left_out_is_said(run, tmp_path):
+    truth = np.where(COLUMNS < 16, 0, 2 - DISC).astype(np.uint8)
+    given = save(tmp_path / "m/a.png", GREEDY), save(tmp_path / "t/a.png", truth)
+    dice = metrics.f1_score(truth[truth > 0], GREEDY[truth > 0])
+    photo = save(tmp_path / "p.png", 99 * GREEDY)
+    for command in (
+        ("score", *given),
+        ("score", "m", "t"),
+        ("segment", photo, "--mask", given[0], "--truth", given[1]),
+    ):
+        ran, found = run(*command), json.loads(run(*command, "--json").out)
+        assert f"Dice of 1     {dice:.4f}" in ran.out and "Mean Dice" in ran.out
+        assert "leave out 10% of the pixels, where the truth is 0" in ran.err
+        assert (found["dice_1"], found["left_out_0"]) == pytest.approx((dice, 0.1))
+    assert segprop.score(*given) == json.loads(run("score", *given, "--json").out)
+    assert "leave out" not in run("score", *given, "--ignore", "none").err
+
+    # A picture that lacks a class has no say in that class's mean.
+    (
+        save(tmp_path / "m/b.png", 2 + DISC.astype(np.uint8)),
+        save(tmp_path / "t/b.png", 2 + DISC.astype(np.uint8)),
+    )
+    found = json.loads(run("score", "m", "t", "--json").out)
+    assert (found["dice_1"], found["dice_3"], found["left_out_0"]) == pytest.approx((dice, 1, 0.05))
 
 
 def test_the_benchmarks_leave_out_0(data):

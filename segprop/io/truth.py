@@ -31,6 +31,14 @@ class Truth:
     by_id: bool = True
     """Whether its ids name classes. In BSDS they merely number regions."""
     calibration: Calibration | None = None
+    has_no_data: bool = False
+    """Whether `ignore` stands in for the file's own mark of missing pixels."""
+
+    @property
+    def left_out(self) -> dict[str, float]:
+        """The share of the pixels that no score counts, under a key that names their value."""
+        share = float(np.mean(self.segmentations[0] == self.ignore))
+        return {f"left_out_{'no_data' if self.has_no_data else self.ignore}": share} if share else {}
 
     def check_shape(self, shape: tuple[int, ...]) -> None:
         if (own := self.segmentations[0].shape) != shape:
@@ -94,14 +102,19 @@ def as_truth(raster: Raster, ignore: Ignore) -> Truth:
     coded = decode_mask(raster)
     labels, found = coded.values, values_in(coded.values)
     left_out = _find_left_out(coded, found, is_label_map(raster)) if ignore == "auto" else ignore
-    if raster.no_data is not None and coded.void is not None:  # the file says itself what is unknown
+    if (
+        has_no_data := raster.no_data is not None and coded.void is not None
+    ):  # the file says itself what is unknown
+        assert coded.void is not None
         left_out = coded.void if left_out is None else left_out
         labels = np.where(labels == coded.void, np.min_scalar_type(left_out).type(left_out), labels)
     elif left_out == 0 and np.count_nonzero(found) == 1:  # with one class there would be nothing to score
         left_out = None
     if (labels == left_out).all():
         raise InputError(f"every pixel is {left_out}, which is left out of scores; give labelled truth")
-    return Truth([labels], left_out, calibration=raster.calibration)
+    return Truth(
+        [labels], left_out, calibration=raster.calibration, has_no_data=has_no_data and left_out == coded.void
+    )
 
 
 def _find_left_out(coded: Coded, found: np.ndarray, is_of_scan: bool) -> int | None:

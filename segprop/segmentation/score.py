@@ -28,7 +28,7 @@ def score(
         truth.labels if isinstance(truth, Result) else truth,
         ignore,
     )
-    return scores.score(labels, known.segmentations, known.ignore, known.by_id)
+    return scores.score(labels, known.segmentations, known.ignore, known.by_id) | known.left_out
 
 
 def _as_raster(result: Result) -> Raster:

@@ -47,8 +47,9 @@ class Segmented:
             return {}
         from segprop.analysis.scores import score  # slow to import
 
-        return score(
-            self.outputs.result.labels, self.truth.segmentations, self.truth.ignore, self.truth.by_id
+        truth = self.truth
+        return (
+            score(self.outputs.result.labels, truth.segmentations, truth.ignore, truth.by_id) | truth.left_out
         )
 
 

@@ -21,6 +21,7 @@ from segprop.apps.cli.terminal import (
     progress_bar,
     remark,
     remark_find,
+    remark_left_out,
     remark_scorer,
     say,
 )
@@ -79,6 +80,7 @@ def run(
             )
         sources = Sources(image, scribble_file, shapes, earlier, flags["names"], truth_file, flags["ignore"])
         paths, facts, counts, scores = _whole(file, sources, options, request)
+    remark_left_out(scores)
     if as_json:
         named = {kind: str(path) for kind, path in paths.items()}
         click.echo(json.dumps(named | {"method": name_of(options.method)} | facts | counts | scores))

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 CLEAR_LINE = "\r\x1b[K"
 BAR_DELAY = 0.5  # seconds
+MOST_CLASSES = 20  # whose own scores are printed
 FINDS = {"marked": "the things that are stroked", "all": "everything that looks like the strokes"}
 SCORERS = {
     "propagation": "the marks are the labels, and no network ran",
@@ -69,10 +71,20 @@ def remark_least_sure(outcomes: Sequence["Outcome"], marked_frames: Collection[i
 
 
 def print_scores(scores: Mapping[str, float]) -> None:
-    from segprop.analysis.scores import NAMES  # slow to import
+    from segprop.analysis.scores import NAMES, class_names  # slow to import
 
-    for name, value in scores.items():
-        click.echo(f"{NAMES[name]:<14}{value:.4f}")
+    own = class_names(scores)
+    for name, title in (dict(islice(own.items(), 2 * MOST_CLASSES)) | NAMES).items():
+        click.echo(f"{title:<14}{scores[name]:.4f}")
+    if len(own) > 2 * MOST_CLASSES:
+        remark(f"--json gives the scores of all {len(own) // 2:,} classes")
+
+
+def remark_left_out(scores: Mapping[str, Any]) -> None:
+    for key, share in scores.items():
+        if (value := key.removeprefix("left_out_")) != key:
+            what = f"is {value}; --ignore none scores them too" if value.isdecimal() else "has no data"
+            remark(f"the scores leave out {100 * share:.3g}% of the pixels, where the truth {what}")
 
 
 def open_runner(jobs: int | None = 1, scheduler: str | None = None) -> "closing[Runner]":

@@ -1,5 +1,6 @@
 """Score a folder of any tool's masks against a folder of truth."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ def score_folders(masks: Path, truth: Path, ignore: Ignore, say: Callable[[str],
     cases = _pair(_within(masks, "masks"), _within(truth, "truth"), say)
     kinds = _find_numbered(cases)
     means, cells, matches, by_id = [], [], [], True
+    left_out = Counter[str]()
     for case in cases:
         found, known = read_pair(
             case["mask"], case["truth"], None if kinds[1] and ignore == "auto" else ignore
@@ -40,9 +42,9 @@ def score_folders(masks: Path, truth: Path, ignore: Ignore, say: Callable[[str],
         cells += Table.of(mask, true, known.ignore).cells
         matches.append(Matches.of(*map(_objects, pair, kinds)))
         by_id &= known.by_id
-    summary = {"pictures": len(cases)} | {
-        key: float(np.mean([each[key] for each in means])) for key in means[0]
-    }
+        left_out.update(known.left_out)
+    summary = {"pictures": len(cases)} | scores.mean_scores(means)
+    summary |= {key: total / len(cases) for key, total in left_out.items()}
     if not by_id:  # ids that merely number regions mean nothing across pictures
         return summary
     summary |= class_scores(table := Table.pooled(cells), class_ious(table, by_id))
