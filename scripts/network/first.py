@@ -29,9 +29,9 @@ SHARES = {  # of the examples, by where the picture is from and by how it is mar
     "stack": {"drawn": 5, "regions": 2.5, "outlined": 0.7, "click": 2, "box": 5},
 }
 WIDTH, INNER, LAYERS = 40, 56, 4
-STEPS, BATCH, RATE, DECAY = 25000, 4, 0.0055, 0.1
+STEPS, BATCH, RATE, DECAY = 17500, 4, 0.006, 0.1
 USES, KEPT = 3, 3000  # how often an example is seen, and how many are at hand
-DETAILS = (0.5, 0.8), (0.5, 1)  # between these shares of the fit, graphs grow from small and cheap to whole
+DETAILS = (0.55, 0.85), (0.5, 1)  # between these shares of the fit, graphs grow from small and cheap to whole
 CHECKPOINTS, VALIDATION_CASES = 10, 200
 EARLY = 0.1  # the weight of the guess after each layer but the last
 SMALL = 0.02  # of the picture; a smaller class counts no more
