@@ -132,7 +132,8 @@ def test_the_table_has_each_pictures_doubt_and_the_least_sure_are_named(run, dat
     rows = csv.DictReader(Path("out/results.csv").read_text().splitlines())
     doubts = {row["id"]: float(row["doubt"]) for row in rows}
     own = segprop.segment("set/images/c.png", "set/scribbles/c.png").doubt
-    assert doubts["c"] == pytest.approx(own, rel=1e-4) and named == sorted(doubts, key=doubts.get)[::-1]
+    assert doubts["c"] == pytest.approx(own, rel=1e-4)
+    assert named == sorted(filter(doubts.get, doubts), key=doubts.get)[::-1] and named[0] == "c"
 
 
 def test_another_tools_masks_come_out_as_they_were_and_marks_correct_them(run, dataset):

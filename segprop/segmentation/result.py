@@ -83,11 +83,13 @@ class Result:
 
     @property
     def doubt(self) -> float:
-        """From 0 to 1: the area in doubt, beside that of all but the largest class."""
+        """From 0 to 1: the area of close calls, beside that of all but the largest class."""
         step = max(1, round((self.labels.size / DOUBT_SAMPLE) ** (1 / self.labels.ndim)))
         sample = (np.s_[::step],) * self.labels.ndim
-        levels = self._spread((255 * self._row_uncertainty).round().astype(np.uint8))  # a byte a pixel
-        doubtful, areas = levels[sample].sum() / 255, np.bincount(self.numbers[sample].ravel())[1:]
+        # Only close calls count, or a faint uncertainty over a wide ground would outweigh a few sure things.
+        close = (2 * self._row_uncertainty - 1).clip(0)
+        levels = self._spread((255 * close).round().astype(np.uint8))  # a byte a pixel
+        doubtful, areas = 2 * levels[sample].sum() / 255, np.bincount(self.numbers[sample].ravel())[1:]
         return float(doubtful / (doubtful + areas.sum() - areas.max(initial=0) + 1))
 
     @property

@@ -14,6 +14,7 @@ from segprop.io.folders import Case, fold_name, list_photos, list_pictures, pair
 from segprop.io.shapes.pairing import pair_with_marks
 from segprop.io.writer import Say
 from segprop.segmentation.options import Options
+from segprop.workflows.check.measures import doubt_of_count, sharpness
 from segprop.workflows.exports import CHECK, EXPORTS, OBJECTS, RESULTS, check_names, file_in
 from segprop.workflows.inputs import Sources
 from segprop.workflows.like_pictures import describe_appearance, settle_finds
@@ -162,6 +163,7 @@ class Batch:
         # What the painting page has shown the user stands.
         is_painted = strokes and (strokes.parent / FOLDER_LEGEND).is_file()
         votes = self.options.find == "auto" and not (is_painted or self.options.graph_flag)
+        compact = set(self.counting.class_ids) - set(self.counting.skeletons)
         return done.files(), {
             "mask": done.paths["mask"].relative_to(self.out).as_posix(),
             "converged": result.converged,
@@ -170,7 +172,10 @@ class Batch:
             "scorer": result.scorer,
             "asked": find,
             "appearance": describe_appearance(result) if votes else None,
-            "doubt": result.doubt,
+            "doubt": doubt_of_count(
+                result.doubt, (each for each in outputs.found if each.class_id in compact)
+            ),
+            "sharpness": sharpness(result.image) if self.counting.class_ids else None,
             "ids": result.annotations.ids,
             "photo": outputs.photo_name,
             "scribbles": str(strokes or ""),

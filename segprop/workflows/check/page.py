@@ -1,7 +1,9 @@
 """One self-contained HTML page, in the style of the evaluation's report."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from urllib.parse import quote
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, PrefixLoader
@@ -11,8 +13,10 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from segprop.analysis.drawing.side_by_side import encode_figure
 from segprop.workflows.check.pictures import (
     BINS_PER_DOUBLING,
+    SHOWN,
     PictureCounts,
     SizeGroup,
+    blurred,
     furthest,
     most_in_doubt,
     short,
@@ -28,6 +32,7 @@ def render_check(pictures: Sequence[PictureCounts], failed: Sequence[str], names
     )
     environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"short": short, "embedded": lambda path: data_address(path.read_bytes(), "jpeg")}
+    environment.filters["link"] = lambda path: quote(os.fsencode(f"{path.parent.name}/{path.name}"))
     class_ids = sorted({class_id for each in pictures for class_id in each.counts})
     kinds = sorted({kind for each in pictures for kind in each.medians})
     classes = [
@@ -42,9 +47,19 @@ def render_check(pictures: Sequence[PictureCounts], failed: Sequence[str], names
         }
         for class_id in class_ids
     ]
-    galleries = {"Furthest from the rest": furthest(pictures), "Most in doubt": most_in_doubt(pictures)}
+    soft = blurred(pictures)
+    galleries = {
+        "Much less sharp than the rest": soft[:SHOWN],
+        "Furthest from the rest": furthest(pictures),
+        "Most in doubt": most_in_doubt(pictures),
+    }
     page = environment.get_template("check/page.html").render(
-        pictures=pictures, failed=failed, classes=classes, kinds=kinds, galleries=galleries
+        pictures=pictures,
+        failed=failed,
+        classes=classes,
+        kinds=kinds,
+        galleries=galleries,
+        blurred={each.id for each, _ in soft},
     )
     return page.encode(errors="backslashreplace")
 

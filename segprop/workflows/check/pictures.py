@@ -14,6 +14,7 @@ BINS_PER_DOUBLING = 6
 SHOWN = 6  # pictures for each reason
 LEAST_SPREAD = 0.1  # of a logarithm, so that like pictures make no outlier of a small difference
 FAR = 2.0  # robust standard deviations
+BLURRED = 0.55  # of the usual sharpness
 
 
 class SizeGroup(NamedTuple):
@@ -32,6 +33,7 @@ class PictureCounts:
     bins: dict[SizeGroup, Counter[int]]
     """Of the sizes' logarithms, so that a large batch is not held whole."""
     preview: Path | None
+    sharpness: float | None = None
 
     @classmethod
     def read(cls, name: str, report: Mapping[str, Any], table: Path, preview: Path | None) -> "PictureCounts":
@@ -49,12 +51,23 @@ class PictureCounts:
             kind: Counter(np.floor(np.log2(own) * BINS_PER_DOUBLING).astype(int).tolist())
             for kind, own in sizes.items()
         }
-        return cls(name, report.get("doubt", 0.0), counts, medians, bins, preview)
+        return cls(name, report.get("doubt", 0.0), counts, medians, bins, preview, report.get("sharpness"))
 
 
 def most_in_doubt(pictures: Sequence[PictureCounts]) -> list[tuple[PictureCounts, str]]:
     ranked = sorted(pictures, key=lambda each: -each.doubt)
     return [(each, f"doubt {each.doubt:.2f}") for each in ranked[:SHOWN]]
+
+
+def blurred(pictures: Sequence[PictureCounts]) -> list[tuple[PictureCounts, str]]:
+    """All that are much less sharp than is usual, the worst first."""
+    known = [(each.sharpness, each) for each in pictures if each.sharpness is not None]
+    usual = np.median([own for own, _ in known] or [0])
+    return [
+        (each, f"blurred: {own / usual:.0%} as sharp as is usual")
+        for own, each in sorted(known, key=lambda pair: pair[0])
+        if own < BLURRED * usual
+    ]
 
 
 def furthest(pictures: Sequence[PictureCounts]) -> list[tuple[PictureCounts, str]]:
