@@ -1,5 +1,6 @@
 """On the page a mark corrects the mask that is shown, and the saved folder gives that same mask."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from page_client import Tab
 from PIL import Image
 from scenes import dots, glow, iou, load, save, shapes
+from scipy import ndimage
 
 import segprop
 from segprop.apps.paint.runs import encode_changes, list_runs
@@ -76,7 +78,7 @@ def test_afresh_solves_from_the_marks_alone_and_can_be_undone(open_tab):
 
 def test_the_eraser_takes_back_what_its_stroke_did_and_a_new_class_takes_its_thing(open_tab):
     photo, marks, truth = shapes()
-    tab = open_tab(photo, marks * (marks < 3) + (marks == 3))
+    tab = open_tab(photo, marks * (marks < 3))
     before = tab.mask("a.png")
     tab.paint("a.png", corner := np.s_[4:7, 140:155], 2)
     wrong = tab.mask("a.png")
@@ -116,3 +118,82 @@ def test_only_what_changed_is_sent():
         flat[start : start + length] = value
     assert np.array_equal(flat, new.ravel()) and runs[:, 1].sum() == np.sum(old != new)
     assert encode_changes(old, old) == b""
+
+
+@pytest.mark.parametrize("cover", [0, 1, 2], ids=["erased", "painted over", "a thread is left"])
+def test_a_slip_is_taken_back_after_later_marks_and_a_restart(open_tab, run, cover):
+    tab, slip = open_tab(HORSE, FIRST), np.s_[60:65, 20:50]
+    right = int(tab.mask("a.png")[62, 35])
+    tab.paint("a.png", slip, 3 - right)
+    tab.paint("a.png", PLACES[2], 3 - tab.mask("a.png")[PLACES[2]][0, 0])
+    later = np.zeros_like(FIRST)
+    later[PLACES[2]] = tab.marks("a.png")[PLACES[2]]
+    open_tab().paint("a.png", np.s_[62:67, 20:50] if cover == 2 else slip, right * bool(cover))
+    wanted = segprop.segment(HORSE, later, mask=segprop.segment(HORSE, FIRST)).labels
+    assert np.array_equal(open_tab().mask("a.png"), wanted)
+    assert np.array_equal(segprop.segment("images/a.png", "strokes/a.png").labels, wanted)
+
+
+def test_what_an_editor_erases_is_taken_back(open_tab):
+    masks, _ = contradict(open_tab(HORSE, FIRST))
+    save(Path("strokes/a.png"), FIRST)
+    assert np.array_equal(open_tab().mask("a.png"), masks[0])
+
+
+def test_a_stored_history_takes_back_its_slip(open_tab):
+    shutil.copytree(ROOT / "tests/samples/paint-4", "strokes")
+    photo, _, truth = shapes()
+    tab = open_tab(photo)
+    assert np.sum(tab.mask("a.png")[90:110, :30] == 3) == 14  # as it was stored, whatever the network
+    tab.paint("a.png", np.s_[100:104, 10:30], 0)
+    assert (tab.mask("a.png") == truth)[90:110, :30].all()
+
+
+NUCLEI, EXAMPLES = load(ROOT / "images/nuclei/a.png"), load(ROOT / "scribbles/nuclei/a.png")
+
+
+def three_nuclei():
+    strokes = ndimage.label(EXAMPLES == 1, np.ones((3, 3)))[0]
+    return EXAMPLES * (strokes <= 3)
+
+
+def test_a_slip_among_examples_teaches_nothing_once_it_is_covered(open_tab):
+    before = (tab := open_tab(NUCLEI, three_nuclei())).mask("a.png")
+    room = ndimage.distance_transform_edt(np.pad((before == 2) & (EXAMPLES == 0), 1))[1:-1, 1:-1]
+    y, x = np.unravel_index(room.argmax(), room.shape)
+    for class_id in (1, 2):
+        tab.paint("a.png", np.s_[y - 1 : y + 2, x - 8 : x + 9], class_id)
+        assert class_id == 2 or not np.array_equal(tab.mask("a.png"), before)
+    assert np.array_equal(tab.mask("a.png"), before)
+
+
+def test_a_stroke_on_a_missed_dot_adds_it_and_leaves_the_rest(open_tab):
+    marks, truth = dots(40, radius=5)
+    blobs = ndimage.label(truth == 1)[0]
+    faint = blobs == max(set(range(1, 41)) - set(blobs[marks == 1]))
+    photo = ndimage.gaussian_filter(glow(truth) - 135 * faint, 1).clip(0, 255).astype(np.uint8)
+    before = (tab := open_tab(photo, marks)).mask("a.png")
+    assert np.mean(before[faint] == 1) < 0.2
+    y, x = map(int, ndimage.center_of_mass(faint))
+    tab.paint("a.png", np.s_[y, x - 2 : x + 3], 1)
+    after = tab.mask("a.png")
+    assert (
+        np.mean(after[faint] == 1) > 0.7
+        and (after == before)[~ndimage.binary_dilation(faint, iterations=4)].all()
+    )
+
+
+def test_strokes_drawn_one_at_a_time_are_as_good_as_all_at_once(open_tab, data):
+    photo, marks, truth = (
+        load(data / f"series/nuclei/small/{each}/00.png") for each in ("images", "scribbles", "truth")
+    )
+    tab = open_tab(photo)
+    for class_id in (1, 2):
+        strokes, count = ndimage.label(marks == class_id, np.ones((3, 3)))
+        for number in range(1, count + 1):
+            tab.paint("a.png", strokes == number, class_id)
+    assert (
+        np.array_equal(tab.mask("a.png"), segprop.segment(photo, marks).labels)
+        and iou(tab.mask("a.png"), truth) > 0.7
+    )
+    assert not tab.sure("work", "a.png").json["corrected"]  # so that its strokes teach, and not its mask

@@ -127,12 +127,12 @@ def test_a_version_1_class_file_opens_and_others_are_refused(client, dataset, ru
     command = "segment", "set/images/a.png", "--scribbles", "set/scribbles/a.png", "--coco", "a.json"
     assert run(*command).status == 0
     assert {"id": 2, "name": "Disc ☉"} in json.loads(Path("a.json").read_text())["categories"]
-    for text, cause in (('{"version": 4}', "upgrade"), (LEGEND[:30], "mend"), ("[]", "mend")):
+    for text, cause in (('{"version": 5}', "upgrade"), (LEGEND[:30], "mend"), ("[]", "mend")):
         legend.write_text(text)
         assert run(*command).refused("a.classes.json", cause)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_each_stored_version_opens_whole(client, dataset, run, version):
     strokes = dataset / "scribbles"
     shutil.rmtree(strokes)
@@ -148,7 +148,7 @@ def test_each_stored_version_opens_whole(client, dataset, run, version):
     run("batch", "set/images", "--scribbles", strokes, "-o", "out", "--jobs", 1)
     for name in "abc"[: version + 1]:
         assert np.mean(load(f"out/masks/{name}.png") == shapes()[2]) > 0.98
-    if version == 3:  # the disc was split
+    if version >= 3:  # the disc was split
         assert load("out/objects/a.png").max() == 2 and read_legend(strokes / "a.png").background == 1
 
 
@@ -156,7 +156,7 @@ def test_each_stored_version_opens_whole(client, dataset, run, version):
     ("names", "answers", "classes", "b_ids"),
     [
         (("ground", "Disc", "Water"), ["Sky", "Water"], ["Ground", "Disc", "Sky", "Water"], [1, 2, 4]),
-        (("ground", "Disc", "Water"), ["Air", "air"], ["Ground", "Disc", "Air"], [1, 2, 3]),
+        (("ground", "Disc", "Water"), ["Air", "air"], ["Ground", "Disc", "Air"], [1, 2, 3, 4]),
         (
             ("Ground", "Sky", "Disc"),
             ["Disc", "Disc", "Sky", "Disc", "Sky"],

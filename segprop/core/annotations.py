@@ -13,13 +13,13 @@ from segprop.core.arrays.ids import as_ids
 from segprop.core.arrays.lattice import unravel
 from segprop.core.arrays.threads import look_up
 from segprop.core.edits import ObjectEdit
+from segprop.core.history import CLICK_RADIUS, History
 from segprop.core.markers import Markers
 from segprop.core.objects import Object
 from segprop.core.palette import Colour, colour_name, default_colours
 
 SAVED_AS_IDS, FROM_SHAPES = "saved as ids", "from shapes"
 OBJECT, REST = 1, 2  # the ids where nothing says otherwise
-CLICK_RADIUS = 1  # pixels
 MOST_DESCRIBED = 12  # classes
 
 
@@ -75,6 +75,10 @@ class Annotations:
     """The answer so far, which all else corrects. It is 0 where there is none."""
     mask_objects: np.ndarray | None = None
     """A number for each object of that mask, if it tells them apart."""
+    history: History | None = None
+    """The marks that the mask follows from, if it is segprop's own."""
+    complete: bool = False
+    """Whether these are all the marks there are, so that any which only the history has were erased."""
     edits: tuple[ObjectEdit, ...] = ()
     """Of the objects, in order. The solve never sees them."""
     files: tuple[Path, ...] = ()
@@ -107,9 +111,12 @@ class Annotations:
         chosen = len(set(colours)) == len(ids) and any(len(set(colour)) > 1 for colour in colours)
         dtype = values.dtype.type if values.dtype.kind in "ui" and keep_type else np.uint8
         strokes = cls(marks, ids, colours if chosen else default_colours(ids), dtype=dtype)
-        # Spares a second look through a large picture.
-        object.__setattr__(strokes, "strokes", Markers(unravel(marked, values.shape), columns, len(ids)))
-        return strokes
+        return strokes.with_known_strokes(Markers(unravel(marked, values.shape), columns, len(ids)))
+
+    def with_known_strokes(self, strokes: Markers) -> "Annotations":
+        """They are those of `marks`, which spares a second look through a large picture."""
+        object.__setattr__(self, "strokes", strokes)
+        return self
 
     @property
     def classes(self) -> np.ndarray:
@@ -123,7 +130,8 @@ class Annotations:
 
     @property
     def has_objects(self) -> bool:
-        return bool(self.boxes or self.outlines) or self.mask_objects is not None
+        remembered = self.history and any(each.boxes for each in self.history.parts)
+        return bool(self.boxes or self.outlines or remembered) or self.mask_objects is not None
 
     @property
     def object_ids(self) -> list[int]:

@@ -119,7 +119,11 @@ def read_choices(scribbles: object) -> dict[str, Any]:
 def with_extras(strokes: Annotations, extras: "Extras", legend: Legend) -> Annotations:
     """With the painting page's boxes, clicks, mask and edits of objects, and the folder's background."""
     extras.check_fit(strokes.marks.shape)
-    annotations, background = strokes.with_classes(extras.ids), legend.background
+    history = extras.answer.history if extras.answer else None
+    annotations, background = (
+        strokes.with_classes({*extras.ids, *(history.ids if history else ())}),
+        legend.background,
+    )
     if extras.leave_a_rest(annotations.ids):
         background = background or free_id({*legend.classes, *legend.merged, *annotations.ids})
         annotations = annotations.with_classes([background])
@@ -139,6 +143,8 @@ def with_extras(strokes: Annotations, extras: "Extras", legend: Legend) -> Annot
         boxes=tuple(Box(*each) for each in extras.boxes if each[-1] != background),
         clicks=tuple(starmap(Click, extras.clicks)),
         edits=extras.edits,
+        history=history,
+        complete=True,
     )
 
 

@@ -13,7 +13,7 @@ from segprop.core.errors import InputError, blaming
 from segprop.core.palette import Colour, to_hex
 from segprop.io.images.formats import stem_of
 
-VERSION = 3
+VERSION = 4
 FOLDER_LEGEND, OWN_LEGEND = "segprop.json", ".classes.json"
 CHOICES = ("method", "features", "find", "suggest", "palette")
 MAX_ID = 255

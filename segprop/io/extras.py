@@ -14,8 +14,10 @@ import numpy as np
 from segprop.core.annotations import OBJECT
 from segprop.core.edits import ObjectEdit
 from segprop.core.errors import InputError
+from segprop.core.history import History
 from segprop.core.limits import describe_shape
 from segprop.io.classes import MAX_ID, VERSION, Legend
+from segprop.io.history import as_document, parse_history
 from segprop.io.images.formats import stem_of
 from segprop.io.runs import find_runs
 
@@ -30,7 +32,7 @@ class SavedMask:
     """Ids, with 0 where there is no answer."""
     objects: np.ndarray | None = None
     """A number for each object, if it tells them apart."""
-    find: str = "marked"
+    history: History | None = None
 
     @classmethod
     def parse(cls, document: Any) -> "SavedMask":
@@ -38,23 +40,33 @@ class SavedMask:
             return np.repeat(np.array(runs["ids"], dtype), runs["lengths"]).reshape(document["shape"])
 
         objects = picture(document["objects"], np.uint32) if "objects" in document else None
-        return cls(picture(document, np.uint8), objects, "all" if document.get("find") == "all" else "marked")
+        labels, find = picture(document, np.uint8), "all" if document.get("find") == "all" else "marked"
+        history = (
+            parse_history(document["history"], labels.shape) if "history" in document else History(find=find)
+        )
+        if max(history.ids | history.given.ids | {history.background or 0}) > MAX_ID:
+            raise ValueError(f"its history has an id past {MAX_ID}")
+        return cls(labels, objects, history)
 
     @cached_property
     def document(self) -> dict[str, Any]:
         objects = {} if self.objects is None else {"objects": _runs_of(self.objects)}
-        return {"shape": self.labels.shape, "find": self.find} | _runs_of(self.labels) | objects
+        history = {"history": as_document(self.history)} if self.history else {}
+        return {"shape": self.labels.shape} | self._runs | objects | history
 
     @cached_property
     def ids(self) -> set[int]:
-        return set(self.document["ids"]) - {0}
+        return set(self._runs["ids"]) - {0}
+
+    @cached_property
+    def _runs(self) -> dict[str, list[int]]:
+        return _runs_of(self.labels)
 
     def renumbered(self, new_ids: Mapping[int, int]) -> "SavedMask":
-        if not new_ids.keys() & self.ids:
+        if not new_ids.keys() & self.ids.union(self.history.ids if self.history else ()):
             return self
-        return SavedMask(
-            id_table(new_ids)[self.labels], None if OBJECT in new_ids else self.objects, self.find
-        )
+        table, objects = id_table(new_ids), None if OBJECT in new_ids else self.objects
+        return SavedMask(table[self.labels], objects, self.history and self.history.renumbered(table))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +79,7 @@ class Extras:
     accepted: SavedMask | None = None
     """A mask from elsewhere, as it came."""
     mask: SavedMask | None = None
-    """The answer before the last mark. The answer now is this, corrected by the marks."""
+    """The answer before the last edit. The answer now is this, corrected by the marks."""
     declined: bool = False
     """Whether the user wants no suggestion."""
 
@@ -163,7 +175,7 @@ def read_extras(strokes: Path, legend: Legend) -> Extras:
         if document["version"] not in range(FIRST_VERSION, VERSION + 1):
             raise ValueError(f"it has format version {document['version']!r}, and this is {VERSION}")
         extras = Extras.parse(document)
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, IndexError, OverflowError, RecursionError) as error:
         message = f"{extras_path(strokes)}: it cannot be read ({error}); mend it, or delete it"
         raise InputError(message) from error
     return extras.renumbered(legend.merged)

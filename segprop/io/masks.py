@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
 from segprop.core.palette import Colour
 from segprop.io.images.formats import BY_SUFFIX, OME_SUFFIXES, suffix_of
+from segprop.io.images.pillow import NOTES_CHUNK
 from segprop.io.images.png import encode_photo
 from segprop.io.images.raster import Raster
 
@@ -50,17 +52,19 @@ def encode_mask(
     suffix: str,
     calibration: Calibration | None = None,
     names: Mapping[int, str] | None = None,
+    notes: bytes = b"",
 ) -> bytes:
     if suffix.lower() != ".png":
         classes = {class_id: (colour, (names or {}).get(class_id)) for class_id, colour in colours.items()}
         return _encode(
-            Raster(labels, "ZYX"[-labels.ndim :], calibration=calibration, classes=classes), suffix
+            Raster(labels, "ZYX"[-labels.ndim :], calibration=calibration, classes=classes, notes=notes),
+            suffix,
         )
     if max(colours, default=0) > 255:
-        return encode_picture(Image.fromarray(labels.astype(np.uint16)), suffix, calibration)
+        return encode_picture(Image.fromarray(labels.astype(np.uint16)), suffix, calibration, notes=notes)
     picture = Image.fromarray(labels.astype(np.uint8, copy=False))
     picture.putpalette([level for index in range(256) for level in colours.get(index, (0, 0, 0))])
-    return encode_picture(picture, suffix, calibration)
+    return encode_picture(picture, suffix, calibration, notes=notes)
 
 
 def encode_array(
@@ -83,6 +87,7 @@ def encode_picture(
     suffix: str = ".png",
     calibration: Calibration | None = None,
     profile: bytes | None = None,
+    notes: bytes = b"",
 ) -> bytes:
     dpi, is_png = calibration.dpi if calibration else None, suffix.lower() == ".png"
     dpi = dpi if dpi and min(dpi) >= 1 and max(dpi) <= MAX_DPI else None
@@ -92,6 +97,9 @@ def encode_picture(
         picture = Image.fromarray(picture)
     # Run-length matching packs pictures about as well as zlib's default, several times faster.
     options: dict = {"compress_type": zlib.Z_RLE} if is_png else {"quality": 90}
+    if notes:
+        options["pnginfo"] = PngInfo()
+        options["pnginfo"].add(NOTES_CHUNK, notes, after_idat=True)
     if dpi:
         options["dpi"] = dpi
     if profile and picture.mode in ("RGB", "RGBA"):

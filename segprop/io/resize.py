@@ -65,6 +65,7 @@ def resize_scribbles(scribbles: Annotations, size: int) -> Annotations:
         scribbles,
         mask=mask,
         mask_objects=numbers,
+        history=None,
         marks=marks,
         boxes=tuple(boxes),
         clicks=tuple(clicks),

@@ -32,6 +32,7 @@ from segprop.io.codings import (
     whole_sizes,
     with_own_classes,
 )
+from segprop.io.history import digest_picture, read_notes
 from segprop.io.images.align import align
 from segprop.io.images.formats import open_raster
 from segprop.io.images.raster import Raster
@@ -65,12 +66,18 @@ def add_mask(
     legend = read_legend(name) if name else None
     namings = [(Path("the marks"), annotations.names), (Path("the mask"), found.names)]
     names = agree_on_names([*namings, *([(legend_path(name), legend.names)] if name and legend else [])])
-    merged = annotations.with_classes(found.ids).with_styles(found.palette | annotations.palette, names)
+    history = (
+        found.history if found.history and found.history.picture == digest_picture(image.pixels) else None
+    )
+    ids = {*found.ids, *(history.ids if history else ())}
+    merged = annotations.with_classes(ids).with_styles(found.palette | annotations.palette, names)
     return replace(
         merged,
         mask=found.with_classes(merged.ids).mask,
         mask_objects=found.mask_objects,
-        background=found.background,
+        history=history,
+        complete=False,
+        background=history.background if history and history.background in ids else found.background,
         files=(*merged.files, *found.files),
         mask_files=(*found.mask_files, *files_of(source)),
     )
@@ -123,7 +130,8 @@ def _interpret(
     if unknown is not None:
         mask[unknown] = 0
     found = found.with_styles(own.palette if background is None or raster.classes else {}, own.names)
-    return replace(found, mask=mask, mask_objects=numbers, background=background)
+    history = read_notes(raster.notes, found.to_ids(mask)) if raster.notes and numbers is None else None
+    return replace(found, mask=mask, mask_objects=numbers, history=history, background=background)
 
 
 def _look_up_sparse(table: np.ndarray, keys: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from platformdirs import user_state_path
@@ -25,6 +26,15 @@ Contents = bytes | Iterable[bytes] | Path
 """Whole, in pieces, or as a finished file or Zarr folder on the same disk, which is moved."""
 
 SET_ASIDE = "set-aside"
+CORRECTED = "corrected"  # in place of the digest of a mask that this run would not give again
+
+
+class Corrected(NamedTuple):
+    """A mask that is the user's work. Only another correction of the same earlier mask replaces it."""
+
+    path: Path
+    earlier: tuple[Path, ...]
+    """The files of that mask, if it has any. One that is written over is set aside first."""
 
 
 def digest(contents: bytes) -> str:
@@ -96,26 +106,30 @@ def save(
     files: Mapping[Path, Contents],
     source: Path | np.ndarray | str,
     *,
-    corrected: Collection[Path] = (),
+    corrected: Corrected | None = None,
     writer: Writer | None = None,
 ) -> None:
     """Write results that lie among the user's own files. Their record lies in the user's state folder.
 
-    `source` is what they are results of. An output that is one of the `corrected` masks is set aside first.
+    `source` is what they are results of.
     """
     origin, recorded, foreign = _identify(source), {}, {}
+    masks = corrected.earlier if corrected else ()
+    origins = {corrected.path: "+".join([origin, CORRECTED, *map(_identify, masks)])} if corrected else {}
     for path in filter(Path.exists, files):
         with suppress(OSError, ValueError):
             earlier_origin, earlier = _record_of(path).read_text().split()
-            if earlier_origin == origin:
+            if earlier_origin in (origin, origins.get(path)):
                 recorded[path] = earlier
-        if path not in recorded:
+            elif earlier_origin.startswith(origin):
+                recorded[path] = CORRECTED
+        if recorded.get(path) in (None, CORRECTED):
             foreign[path] = digest_file(path)
-    for path, own in (writer or Writer([], _to_stderr)).write(files, recorded, corrected).items():
+    for path, own in (writer or Writer([], _to_stderr)).write(files, recorded, masks).items():
         if own != foreign.get(path):  # a file that happens to be the same is still someone else's
             with suppress(OSError):
                 (record := _record_of(path)).parent.mkdir(parents=True, exist_ok=True)
-                record.write_text(f"{origin} {own}")
+                record.write_text(f"{origins.get(path, origin)} {own}")
 
 
 def _identify(source: Path | np.ndarray | str) -> str:
@@ -129,6 +143,8 @@ def _record_of(path: Path) -> Path:
 
 
 def _why_foreign(recorded: str | None) -> str:
+    if recorded == CORRECTED:
+        return "holds your corrections"
     return "was changed since segprop wrote it" if recorded else "is not known as a result of this input"
 
 

@@ -1,5 +1,6 @@
 """Every choice that changes a mask, with its default. It is also the key of every cache and receipt."""
 
+import hashlib
 import os
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
@@ -73,6 +74,8 @@ class Options:
         if model := given.get("model"):
             chosen |= _fixed_by(model, {name: chosen[name] for name in given})
         method, options = chosen.pop("method", "eftp"), cls(**chosen)
+        if options.allow_foreign and not options.model:
+            raise InputError("--allow-foreign is for a model; give --model, or leave it out")
         method = make_method(method, options.graph, **parameters)
         if isinstance(options.features, str):  # so that a wrong name is said once, and not for every photo
             load_networks(options.features)
@@ -91,8 +94,6 @@ class Options:
         check_type("neighbours", neighbours, Integral | None, "a whole number")
         check_type("series", self.series, Integral | None, "a whole number")
         check_type("position", position, Real | None, "a number")
-        if self.allow_foreign and not self.model:
-            raise InputError("--allow-foreign is for a model; give --model, or leave it out")
         if neighbours is not None and not 1 <= neighbours <= MAX_NEIGHBOURS:
             raise InputError(
                 f"neighbours is {neighbours!r}; choose a whole number from 1 to {MAX_NEIGHBOURS}"
@@ -112,6 +113,14 @@ class Options:
             self.channels,
             self.allow_foreign,
         )
+
+    @property
+    def digest(self) -> str:
+        """Of those that a first answer depends on, but for the method, which may change along the way."""
+        features, model = self.features if isinstance(self.features, str) else None, self.model
+        graph = self.graph, self.neighbours, self.position, self.exact, self.plain, self.method.clamp
+        described = features, self.find, graph, self.channels, model and model.digest
+        return hashlib.sha256(ascii(described).encode()).hexdigest()[:16]
 
     def insists_on(self, name: str) -> bool:
         return name not in self.saved

@@ -80,8 +80,8 @@ def _unhonoured(plan: Plan, annotations: Annotations, options: Options) -> str |
     )
     as_published = options.as_published
     is_marked = bool(annotations.boxes or annotations.markers.columns.size)
-    if annotations.mask is not None:
-        return None
+    if annotations.history and annotations.history.settings == options.digest:
+        return None  # they made the mask's first answer, and would make it again
     if plan.scorer == "mask":
         unused = flag or ("--exact" if options.exact else "--find all" if finds_all else None)
         if unused := unused or (as_published if is_marked else None):

@@ -4,12 +4,14 @@ One that strokes alone do not need is imported only then, since a short run is m
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from segprop.core.cache import Cache
 from segprop.core.image import Image
 from segprop.core.limits import check_pixel_graph
 from segprop.features.picture import Picture
+from segprop.io.history import digest_picture
 from segprop.segmentation.boxes.cutting import BoxCutter
 from segprop.segmentation.engines import Engine, EngineName
 from segprop.segmentation.engines.build import build_engine
@@ -32,6 +34,10 @@ class PreparedImage:
     def __init__(self, image: Image) -> None:
         self.image = image
         self._parts: Cache[Any] = Cache(MOST_PARTS)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_picture(self.image.pixels)
 
     def prepare(self, options: Options) -> None:
         """Do now what a user would otherwise wait for at the first stroke."""

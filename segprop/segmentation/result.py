@@ -1,26 +1,29 @@
 """A mask together with its picture, so that it can be shown, measured, cut out and saved."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from segprop.analysis.drawing.cutout import draw_cutout, likely_object
 from segprop.analysis.drawing.overlay import draw_overlay
-from segprop.core.annotations import OBJECT, Annotations
+from segprop.core.annotations import Annotations
 from segprop.core.arguments import FilePath, as_path
 from segprop.core.errors import ConvergenceWarning, InputError, check_flag, check_type, wrong_type
+from segprop.core.history import History
 from segprop.core.image import Image
 from segprop.core.objects import Objects
 from segprop.core.palette import Colour, parse_colour
 from segprop.io.atomic import check_outputs
+from segprop.io.history import encode_notes
 from segprop.io.masks import check_mask_path, encode_mask, format_suffix
-from segprop.io.writer import save
+from segprop.io.writer import Corrected, save
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap
 from segprop.segmentation.options import Options
 from segprop.segmentation.plan import Plan
@@ -49,13 +52,18 @@ class Result:
         plan: Plan,
         given: Objects | None = None,
         options: Options | None = None,
+        history: History | None = None,
+        weigh: Callable[[], ProbabilityMap] | None = None,
     ) -> None:
-        """`given` are the objects that the user told apart: by boxes, outlines or a mask."""
+        """`given` are the objects that the user told apart: by boxes, outlines or a mask.
+
+        `weigh` gives the probabilities, where `solved` has only the labels.
+        """
         if not solved.converged:
             message = "the solve did not converge, so some labels may be wrong; try a smaller alpha"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self.image, self.annotations, self._solved = image, annotations, solved
-        self.options = options or Options()
+        self.options, self.history, self._weigh = options or Options(), history, weigh
         self.find, self.scorer = plan.find, plan.scorer
         self.classes, self.converged = annotations.classes, solved.converged
         self.given = (given or Objects(image.shape)).without(image.missing)
@@ -74,12 +82,12 @@ class Result:
     @cached_property
     def probabilities(self) -> np.ndarray:
         """One channel per class, last, summing to 1. Built on first use, because it is large."""
-        return self._spread(self._solved.table.shares.toarray())
+        return self._spread(self._weighed.table.shares.toarray(), self._weighed)
 
     @cached_property
     def uncertainty(self) -> np.ndarray:
         """From 0 where one class has all the probability to 1 where the best has half or less."""
-        return self._spread(self._row_uncertainty)
+        return self._spread(self._row_uncertainty, self._weighed)
 
     @property
     def doubt(self) -> float:
@@ -88,7 +96,7 @@ class Result:
         sample = (np.s_[::step],) * self.labels.ndim
         # Only close calls count, or a faint uncertainty over a wide ground would outweigh a few sure things.
         close = (2 * self._row_uncertainty - 1).clip(0)
-        levels = self._spread((255 * close).round().astype(np.uint8))  # a byte a pixel
+        levels = self._spread((255 * close).round().astype(np.uint8), self._weighed)  # a byte a pixel
         doubtful, areas = 2 * levels[sample].sum() / 255, np.bincount(self.numbers[sample].ravel())[1:]
         return float(doubtful / (doubtful + areas.sum() - areas.max(initial=0) + 1))
 
@@ -106,11 +114,8 @@ class Result:
 
     @property
     def as_mask(self) -> Annotations:
-        """As the answer so far, for a later call to correct."""
+        """As the answer so far, for a later call to correct. Numbered objects stay as they first came."""
         marked, shape = self.annotations, self.labels.shape
-        keeps_objects = marked.mask_objects is not None and all(
-            each.class_id == OBJECT for each in self.given
-        )
         return replace(
             Annotations.blank(shape),
             ids=marked.ids,
@@ -120,7 +125,8 @@ class Result:
             background=marked.background,
             mask=self.numbers,
             edits=marked.edits,
-            mask_objects=self.given.numbers() if keeps_objects else None,
+            mask_objects=marked.mask_objects,
+            history=self.history,
         )
 
     def overlay(self) -> np.ndarray:
@@ -172,15 +178,20 @@ class Result:
         """Write the mask as the command does, in the format that the name ends in."""
         check_mask_path(path := as_path(path), max(self.annotations.ids), self.labels.ndim)
         check_outputs([path], [*self.image.files, *self.annotations.files])
-        contents = encode_mask(
-            self.labels.astype(np.min_scalar_type(max(self.annotations.ids)), copy=False),
-            self.annotations.palette,
-            format_suffix(path),
-            self.image.calibration,
-            self.annotations.names,
-        )
         source = self.image.files[0] if self.image.files else self.image.pixels
-        save({path: contents}, source, corrected=self.annotations.mask_files)
+        save({path: self.encode(format_suffix(path))}, source, corrected=self.corrected(path))
+
+    def encode(self, suffix: str) -> bytes:
+        """The mask's file, which remembers the marks."""
+        marked = self.annotations
+        labels = self.labels.astype(np.min_scalar_type(max(marked.ids)), copy=False)
+        notes = encode_notes(self.history, labels)
+        return encode_mask(labels, marked.palette, suffix, self.image.calibration, marked.names, notes)
+
+    def corrected(self, path: Path) -> Corrected | None:
+        """For saving it there. A painted folder keeps its own corrections, so they can be written again."""
+        marked = self.annotations
+        return None if marked.mask is None or marked.complete else Corrected(path, marked.mask_files)
 
     def __repr__(self) -> str:
         return (
@@ -194,10 +205,14 @@ class Result:
 
     @property
     def _row_uncertainty(self) -> np.ndarray:
-        return (2 - 2 * self._solved.table.best_shares()).clip(0, 1)
+        return (2 - 2 * self._weighed.table.best_shares()).clip(0, 1)
 
-    def _spread(self, values: np.ndarray) -> np.ndarray:
-        pixels = self._solved.spread(values)
+    @cached_property
+    def _weighed(self) -> ProbabilityMap | EnlargedMap:
+        return self._weigh() if self._weigh else self._solved
+
+    def _spread(self, values: np.ndarray, solved: ProbabilityMap | EnlargedMap | None = None) -> np.ndarray:
+        pixels = (solved or self._solved).spread(values)
         if self.image.missing is not None:
             pixels[self.image.missing] = 0
         return pixels

@@ -1,7 +1,7 @@
-"""The one way from an image and its annotations to a result: a plan, evidence, a solve.
+"""The one way from an image and its annotations to a result: a plan, a first answer, and its corrections.
 
-First comes an answer: the earlier mask, or a solve from the first marks. Boxes are laid over it, and then
-every mark that it contradicts corrects it.
+Boxes are laid over the first answer, and then every mark that it contradicts corrects it. Where that answer
+is an earlier mask, the marks are added to its history, and whatever they withdraw is taken back first.
 """
 
 from dataclasses import replace
@@ -11,19 +11,24 @@ import numpy as np
 
 from segprop.core.annotations import Annotations
 from segprop.core.arguments import Progress
-from segprop.core.evidence import Evidence
-from segprop.core.markers import Markers
+from segprop.core.history import History, Marks, Step
 from segprop.core.objects import Objects
-from segprop.segmentation.boxes.laying import boxed_objects, lay_boxes, unboxed
+from segprop.io.annotations import with_background
+from segprop.segmentation.answer import first_answer
+from segprop.segmentation.boxes.laying import boxed_objects, lay_boxes
 from segprop.segmentation.boxes.outlines import lay_outlines
 from segprop.segmentation.corrections.apply import apply_corrections
+from segprop.segmentation.corrections.first_marks import is_afresh, needs_solving, revise_marks
+from segprop.segmentation.corrections.marks import last_clicks, marks_of, with_marks
 from segprop.segmentation.corrections.objects import carry_objects
+from segprop.segmentation.corrections.replay import changed_pixels, replay
+from segprop.segmentation.corrections.withdrawal import Revision
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap
 from segprop.segmentation.options import Options
-from segprop.segmentation.plan import Plan, graph_scorer, make_plan
+from segprop.segmentation.plan import Plan, make_plan
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
-from segprop.segmentation.scorers.mask import from_mask
+from segprop.segmentation.scorers.mask import weigh_mask
 
 
 def solve(
@@ -35,65 +40,131 @@ def solve(
     rough: bool = False,
 ) -> Result:
     """A `rough` answer skips the solve along the outlines, where there is nothing to lay or to correct."""
-    image, boxes = prepared.image, annotations.boxes
-    rough = rough and not (boxes or annotations.clicks)
+    if len(clicks := last_clicks(annotations)) < len(annotations.clicks):
+        annotations = replace(annotations, clicks=clicks)
+    image, boxes, rough = prepared.image, annotations.boxes, rough and not (annotations.boxes or clicks)
     plan = make_plan(prepared.picture(options), annotations, options, rough)
-    if plan.scorer == "mask":
-        solved = from_mask(prepared, annotations, options)
-    else:
-        answer = _first_answer(prepared, annotations, options, plan, None if boxes else progress, rough)
-        if isinstance(answer, EnlargedMap):
-            return Result(image, annotations, answer, plan, options=options)
-        solved = answer
-    if cuts := prepared.boxes(options).cut(boxes, options, progress) if boxes else []:
-        solved = lay_boxes(solved, annotations, cuts)
-    objects, is_outlined = Objects(image.shape), annotations.outlines and annotations.mask is None
-    if cuts or not is_outlined:
-        solved = apply_corrections(solved, annotations, partial(prepared.mistakes, options), options.method)
-    if annotations.mask_objects is not None:
-        objects = carry_objects(annotations, solved)
-    if cuts:
-        objects = boxed_objects(solved, annotations, cuts).before(objects)
+    solved = first_answer(prepared, annotations, options, plan, None if boxes else progress, rough)
+    if isinstance(solved, EnlargedMap):
+        return Result(image, annotations, solved, plan, options=options)
+    has_history = 0 not in annotations.ids  # in a mask's file, 0 is no class
+    if annotations.mask is not None and has_history:
+        return _continue(prepared, replace(annotations, mask=solved.numbers()), options, plan, progress)
+
+    marks = marks_of(annotations)
+    of_model = solved.numbers() if options.model and marks else None
+    is_outlined = annotations.outlines and annotations.mask is None
+    if boxes or not is_outlined:
+        solved = _correct(prepared, solved, annotations, options, progress)
+    objects = _objects(prepared, solved, annotations, options)
     if is_outlined:
         solved, objects = lay_outlines(solved, objects, annotations)
-    return Result(image, annotations, solved, plan, objects, options)
+    history: History | None = None
+    if has_history and not is_outlined:
+        history = History(
+            marks, options.digest, plan.find, annotations.background, (), marks, prepared.digest
+        )
+    if history and of_model is not None:
+        step = Step(marks, changed_pixels(of_model, solved.numbers(), annotations))
+        history = replace(history, first=Marks(), steps=(step,))
+    return Result(image, annotations, solved, plan, objects, options, history)
 
 
-def _first_answer(
+def needs_mask(prepared: PreparedImage, annotations: Annotations, options: Options) -> bool:
+    """Whether their mask counts. If not, the marks alone give the same answer."""
+    history = annotations.history
+    return not (history and is_afresh(_revise(prepared, annotations, options), history, options))
+
+
+def _revise(prepared: PreparedImage, annotations: Annotations, options: Options) -> Revision:
+    def answer_to(marks: Marks) -> np.ndarray:
+        return _solve_alone(prepared, marks, annotations, options).numbers
+
+    return revise_marks(prepared.picture(options), annotations, options, answer_to)
+
+
+def _continue(
+    prepared: PreparedImage, annotations: Annotations, options: Options, plan: Plan, progress: Progress | None
+) -> Result:
+    """From an earlier mask, which has no gaps."""
+    history, converged, first = annotations.history or History(), True, None
+    revision = _revise(prepared, annotations, options)
+    if needs_solving(revision, history, options):
+        first = _solve_alone(prepared, revision.first, annotations, options, progress)
+        annotations, converged = annotations.with_classes(first.annotations.ids), first.converged
+        history = replace(history, find=first.find, background=first.annotations.background)
+
+    def correct(numbers: np.ndarray, marks: Marks, new: Marks) -> np.ndarray:
+        nonlocal converged
+        added = new.ids - marks.without(new).ids - {history.background}
+        if added and annotations.complete and history.first and not new.boxes:
+            # The first mark of a class gets all that it would have got as one of the first marks.
+            fresh = _numbers(_solve_alone(prepared, marks, annotations, options), annotations)
+            numbers = np.where(np.isin(fresh, [*map(annotations.number, added)]), fresh, numbers)
+        solved, laid = (
+            ProbabilityMap.certain(numbers, len(annotations.ids)),
+            len(marks.boxes) - len(new.boxes),
+        )
+        solved = _correct(prepared, solved, with_marks(annotations, marks), options, progress, laid)
+        converged &= solved.converged
+        return solved.numbers()
+
+    start = None if first is None else _numbers(first, annotations)
+    numbers, marks, steps = replay(history, revision, annotations, correct, start)
+    history = replace(
+        history, first=revision.first, steps=steps, given=revision.given, picture=prepared.digest
+    )
+    annotations = with_marks(annotations, marks)
+    solved = replace(ProbabilityMap.certain(numbers, len(annotations.ids)), converged=converged)
+    objects, plan = _objects(prepared, solved, annotations, options), replace(plan, find=history.find)
+    weigh = partial(weigh_mask, prepared.image, solved, annotations.markers, options.method, options.channels)
+    return Result(prepared.image, annotations, solved, plan, objects, options, history, weigh)
+
+
+def _numbers(result: Result, classes: Annotations) -> np.ndarray:
+    """Among those classes. Pixels without data take the first."""
+    return (np.searchsorted(classes.ids, result.labels) + 1).astype(classes.marks.dtype)
+
+
+def _solve_alone(
     prepared: PreparedImage,
+    marks: Marks,
     annotations: Annotations,
     options: Options,
-    plan: Plan,
+    progress: Progress | None = None,
+) -> Result:
+    """As if no other mark had ever been made."""
+    background = annotations.history.background if annotations.history else None
+    blank = Annotations.blank(prepared.image.shape).with_classes(filter(None, (*marks.ids, background)))
+    named = replace(blank, names=annotations.names, background=background)
+    return solve(prepared, with_background(with_marks(named, marks)), options, progress)
+
+
+def _correct(
+    prepared: PreparedImage,
+    solved: ProbabilityMap,
+    annotations: Annotations,
+    options: Options,
     progress: Progress | None,
-    rough: bool,
-) -> ProbabilityMap | EnlargedMap:
-    """Of the picture without its boxed objects."""
-    markers, count = _first_markers(annotations, options, plan), len(annotations.ids)
-    unmarked = [*(options.model.classes.tolist() if options.model else ()), annotations.background]
-    columns = np.flatnonzero(
-        np.bincount(markers.columns, minlength=count) + [each in unmarked for each in annotations.ids]
+    laid: int = 0,
+) -> ProbabilityMap:
+    """`solved` is used up. It already has the objects of the first so many boxes."""
+    if annotations.boxes[laid:]:
+        cuts = prepared.boxes(options).cut(annotations.boxes, options, progress)
+        solved = lay_boxes(solved, annotations, cuts, laid)
+    return apply_corrections(solved, annotations, partial(prepared.mistakes, options), options.method)
+
+
+def _objects(
+    prepared: PreparedImage, solved: ProbabilityMap, annotations: Annotations, options: Options
+) -> Objects:
+    """Those that the user told apart, by boxes or by a mask."""
+    objects = (
+        Objects(prepared.image.shape)
+        if annotations.mask_objects is None
+        else carry_objects(annotations, solved)
     )
-    if len(columns) == 1:
-        return ProbabilityMap.all_one(prepared.image.shape, columns[0], count)
-    evidence = Evidence(annotations.classes, markers).among(annotations.classes[columns])
-    # SAM's masks are weighed against what the graph would give without them.
-    for name in [graph_scorer(annotations, options)] * (plan.scorer == "sam") + [plan.scorer]:
-        evidence = prepared.scorer(name, options).score(evidence, annotations, options.method)
-    engine = prepared.engine(plan.engine, options)
-    if rough and len(markers.columns) == len(annotations.markers.columns):
-        return engine.preview(evidence, options.method).among(columns, count)
-    return engine.solve(evidence, options.method, options.exact, progress).among(columns, count)
-
-
-def _first_markers(annotations: Annotations, options: Options, plan: Plan) -> Markers:
-    """Those that the first answer is solved from. A model needs none. The network takes the strokes, and the
-    first click of a class that has no other mark, and leaves the other clicks to correct its answer."""
-    if options.model:
-        return Markers.none(annotations.marks.ndim, len(annotations.ids))
-    if plan.find == "all" or options.as_published:
-        return annotations.markers
-    if not annotations.clicks or (plan.scorer == "sam" and not annotations.stroked):
-        return unboxed(annotations.markers, annotations)
-    begun = {*annotations.stroked, *annotations.object_ids, annotations.background}
-    firsts = {click.class_id: click for click in reversed(annotations.clicks) if click.class_id not in begun}
-    return unboxed(replace(annotations, clicks=tuple(firsts.values())).markers, annotations)
+    if not annotations.boxes:
+        return objects
+    cuts = prepared.boxes(options).cut(annotations.boxes, options)
+    return boxed_objects(solved, annotations, cuts).before(objects)

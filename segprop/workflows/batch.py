@@ -166,6 +166,7 @@ class Batch:
         compact = set(self.counting.class_ids) - set(self.counting.skeletons)
         return done.files(), {
             "mask": done.paths["mask"].relative_to(self.out).as_posix(),
+            "corrects": mask and str(mask.resolve()),
             "converged": result.converged,
             "message": done.description,
             "find": result.find,

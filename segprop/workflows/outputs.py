@@ -22,7 +22,7 @@ from segprop.io.exports import yolo
 from segprop.io.exports.photo import portable_photo, portable_suffix
 from segprop.io.exports.shapes import Instance, encode_shapes
 from segprop.io.images.formats import TIFF_SUFFIXES, stem_of
-from segprop.io.masks import WRITERS, encode_array, encode_mask, encode_picture, format_suffix, natural_suffix
+from segprop.io.masks import WRITERS, encode_array, encode_picture, format_suffix, natural_suffix
 from segprop.io.resize import resize_labels
 from segprop.segmentation.result import Result
 from segprop.workflows.instances import (
@@ -130,8 +130,7 @@ class Output:
 
 
 def _mask(own: Outputs, suffix: str) -> bytes:
-    marked = own.annotations
-    return encode_mask(own.result.labels, marked.palette, suffix, own.image.calibration, marked.names)
+    return own.result.encode(suffix)
 
 
 def _mask_suffix(image: Image, annotations: Annotations) -> str:

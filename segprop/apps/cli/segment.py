@@ -102,7 +102,7 @@ def _whole(file: SlideFile, sources: Sources, options: Options, request: Request
     if options.model:
         files[paths["mask"]] = mask_in_kind(file, result.labels, paths["mask"]) or files[paths["mask"]]
     writer = _make_room_in_data_set(paths, files) if "yolo_image" in paths else Writer([], say)
-    save(files, sources.image, corrected=[sources.mask] if sources.mask else [], writer=writer)
+    save(files, sources.image, corrected=result.corrected(paths["mask"]), writer=writer)
     if "cutout" in paths and not request.cutting.class_ids:
         remark(f"cut out id {result.subject}; --cutout-class chooses another")
     facts = {

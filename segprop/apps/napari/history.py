@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from segprop.apps.live.cancel import CheckCancelled
-from segprop.apps.live.correction import Change, as_saved, mask_to_correct
+from segprop.apps.live.correction import as_saved
 from segprop.apps.napari.source import Marks
 from segprop.core.annotations import Annotations
+from segprop.core.history import History
 from segprop.io.extras import SavedMask
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
-from segprop.segmentation.solve import solve
+from segprop.segmentation.solve import needs_mask, solve
 
 MOST_STEPS = 100  # as many as napari can undo
 
@@ -22,20 +23,20 @@ MOST_STEPS = 100  # as many as napari can undo
 class CompressedMask:
     contents: bytes
     dtype: np.dtype
-    find: str
+    history: History | None
 
     @classmethod
     def of(cls, mask: SavedMask) -> "CompressedMask":
-        return cls(zlib.compress(mask.labels.tobytes(), 1), mask.labels.dtype, mask.find)
+        return cls(zlib.compress(mask.labels.tobytes(), 1), mask.labels.dtype, mask.history)
 
     def expand(self, shape: tuple[int, ...]) -> SavedMask:
         return SavedMask(
-            np.frombuffer(zlib.decompress(self.contents), self.dtype).reshape(shape), None, self.find
+            np.frombuffer(zlib.decompress(self.contents), self.dtype).reshape(shape), None, self.history
         )
 
 
 @dataclass(frozen=True)
-class Step:
+class Solved:
     marks: Marks
     corrected: SavedMask | None
     shown: SavedMask
@@ -45,7 +46,7 @@ class StrokeHistory:
     """Strokes are known by their digest, as napari does not say whether a change is an undo."""
 
     def __init__(self) -> None:
-        self.last: Step | None = None
+        self.last: Solved | None = None
         self._corrected: dict[bytes, CompressedMask | None] = {}
 
     def solve_afresh(self) -> None:
@@ -61,8 +62,7 @@ class StrokeHistory:
             return kept.expand(marks.ids.shape) if kept else None
         if not (last := self.last):
             return None
-        change = Change.between(last.marks.ids, marks.ids)
-        return mask_to_correct(prepared, options, annotations, last.shown, change, bool(last.corrected))
+        return last.shown if needs_mask(prepared, _with_mask(annotations, last.shown), options) else None
 
     def solve(
         self,
@@ -73,12 +73,17 @@ class StrokeHistory:
         mask: SavedMask | None,
         check_cancelled: CheckCancelled,
     ) -> Result:
-        if mask:
-            numbers = np.searchsorted([0, *annotations.ids], mask.labels).astype(annotations.marks.dtype)
-            annotations = replace(annotations, mask=numbers)
-        result = solve(prepared, annotations, options, check_cancelled)
-        self.last = Step(marks, mask, as_saved(result, mask))
+        result = solve(
+            prepared, _with_mask(annotations, mask) if mask else annotations, options, check_cancelled
+        )
+        self.last = Solved(marks, mask, as_saved(result))
         self._corrected.pop(marks.digest, None)
         self._corrected = dict(list(self._corrected.items())[-MOST_STEPS:])
         self._corrected[marks.digest] = CompressedMask.of(mask) if mask else None
         return result
+
+
+def _with_mask(annotations: Annotations, mask: SavedMask) -> Annotations:
+    marked = annotations.with_classes(mask.ids.union(mask.history.ids if mask.history else ()))
+    numbers = np.searchsorted([0, *marked.ids], mask.labels).astype(marked.marks.dtype)
+    return replace(marked, mask=numbers, history=mask.history, complete=True)

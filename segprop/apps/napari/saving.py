@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from segprop.apps.napari.history import Step
+from segprop.apps.napari.history import Solved
 from segprop.apps.napari.solver import LayerRequest
 from segprop.apps.paint.class_list import ClassList, with_class
 from segprop.apps.paint.photo import DEFAULTS
@@ -15,7 +15,7 @@ from segprop.io.extras import Extras, extras_path
 from segprop.io.masks import encode_mask, natural_suffix
 
 
-def save_marks(folder: Path, name: str, request: LayerRequest, step: Step, image: Path | None) -> Path:
+def save_marks(folder: Path, name: str, request: LayerRequest, step: Solved, image: Path | None) -> Path:
     """Files that it replaces are kept in originals/."""
     ids, class_list, options = step.shown.ids, ClassList(folder / FOLDER_LEGEND), request.options
     if max(ids) > MAX_ID:

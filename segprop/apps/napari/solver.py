@@ -99,7 +99,7 @@ class LayerSolver:
             result = history.solve(prepared, options, marks, annotations, mask, check_cancelled)
         else:
             result = solve(prepared, annotations, options, check_cancelled)
-        yield SolvedFrame(frame, result.labels, mask.find if mask else result.find, _objects(result, request))
+        yield SolvedFrame(frame, result.labels, result.find, _objects(result, request))
 
     def _apply(self, request: LayerRequest, check_cancelled: CheckCancelled) -> Iterator[SolvedFrame]:
         """Strokes correct their own frame, so no other is solved again."""

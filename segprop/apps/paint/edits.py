@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from segprop.apps.live.correction import Change
 from segprop.apps.paint.runs import paint_runs, parse_runs
 from segprop.apps.paint.store import Work
 from segprop.core.errors import InputError
@@ -43,20 +42,17 @@ def apply_edit(work: Work, edit: Any, legend: Legend) -> Work:
     return Work(paint_runs(work.marks, runs, legend.merged) if len(runs) else work.marks, extras)
 
 
-def change_between(old: Work, new: Work) -> Change:
-    """A click counts as its pixel, and a box that is gone as all within it."""
-    strokes, width = Change.between(old.marks, new.marks), new.marks.shape[1]
-    added = np.array([each for each in new.extras.clicks if each not in old.extras.clicks], int).reshape(
-        -1, 3
-    )
-    gone = [(x, y, x + 1, y + 1, 0) for x, y, _ in set(old.extras.clicks) - set(new.extras.clicks)]
-    gone += set(old.extras.boxes) - set(new.extras.boxes)
-    areas = (np.add.outer(width * np.arange(y0, y1), np.arange(x0, x1)).ravel() for x0, y0, x1, y1, _ in gone)
-    return Change(
-        np.r_[strokes.marked, added[:, 0] + width * added[:, 1]],
-        np.r_[strokes.ids, added[:, 2]],
-        np.concatenate([strokes.erased, *areas]),
-    )
+def is_unchanged(old: Work, new: Work) -> bool:
+    """As to its marks."""
+    shapes = [(each.extras.boxes, each.extras.clicks) for each in (old, new)]
+    return shapes[0] == shapes[1] and (old.marks is new.marks or np.array_equal(old.marks, new.marks))
+
+
+def keeps_marks(old: Work, new: Work) -> bool:
+    """Whether none was erased or painted over."""
+    stroked, shapes = tuple(old.strokes.strokes.where), {*new.extras.boxes, *new.extras.clicks}
+    kept = np.array_equal(old.marks[stroked], new.marks[stroked])
+    return kept and shapes >= {*old.extras.boxes, *old.extras.clicks}
 
 
 def _marks(given: Any, known: list[int]) -> Extras:
@@ -69,4 +65,6 @@ def _marks(given: Any, known: list[int]) -> Extras:
 
 
 def _changed(old: tuple[Any, ...], added: tuple[Any, ...], removed: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(dict.fromkeys(each for each in (*old, *added) if each not in removed))
+    """One that is added again counts as the newest."""
+    kept = (each for each in old if each not in added)
+    return tuple(dict.fromkeys(each for each in (*kept, *added) if each not in removed))

@@ -1,7 +1,7 @@
 """One open photo, and the masks that follow from its work. What it holds of the disk is only a cache.
 
-The disk has the marks, and the mask before the last of them. The page shows what `solve` makes of the two,
-which is also what every command gives.
+The disk has the marks, and the mask before the last edit with its history. The page shows what `solve` makes
+of those, which is also what every command gives.
 """
 
 import secrets
@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from segprop.apps.live.cancel import Canceller
-from segprop.apps.live.correction import as_saved, mask_to_correct
+from segprop.apps.live.correction import as_saved
 from segprop.apps.paint.class_list import ClassList
-from segprop.apps.paint.edits import apply_edit, change_between
+from segprop.apps.paint.edits import apply_edit, is_unchanged, keeps_marks
 from segprop.apps.paint.history import UndoStore
 from segprop.apps.paint.runs import encode_changes, encode_runs
 from segprop.apps.paint.store import DONE, Work, read_work, revision_of, write_work
@@ -30,7 +30,7 @@ from segprop.io.images.read import read_image
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
-from segprop.segmentation.solve import solve
+from segprop.segmentation.solve import needs_mask, solve
 from segprop.workflows.measuring import Counting
 from segprop.workflows.outputs import Outputs
 
@@ -44,9 +44,8 @@ def annotations_of(work: Work, legend: Legend) -> Annotations:
         raise InputError("a mask needs strokes of two classes, a box or a click")
 
     def with_markers(annotations: Annotations) -> Annotations:
-        if annotations.ids == work.strokes.ids:  # spares a second look through a large picture
-            object.__setattr__(annotations, "strokes", work.strokes.strokes)
-        return annotations
+        is_same = annotations.ids == work.strokes.ids
+        return annotations.with_known_strokes(work.strokes.strokes) if is_same else annotations
 
     return with_markers(with_background(with_markers(with_extras(work.strokes, work.extras, legend))))
 
@@ -109,7 +108,7 @@ class OpenPhoto:
 
     def shown(self, work: Work) -> SavedMask:
         result = self.result(work)
-        return self._shown.get(result, lambda: as_saved(result, work.extras.mask))
+        return self._shown.get(result, lambda: as_saved(result))
 
     def outputs(self, work: Work) -> Outputs:
         return Outputs(self.result(work), counting=Counting(self._class_list.read().objects))
@@ -118,13 +117,6 @@ class OpenPhoto:
         """Of the strokes alone."""
         options = Options.of(self._class_list.read().choices)
         return solve(self.prepared, read_annotations(self.photo, work.marks, unmarked=0), options, rough=True)
-
-    def uncertainty(self, work: Work) -> np.ndarray:
-        """That of the marks alone, since a mask that was corrected has none."""
-        if not work.extras.mask:
-            return self.result(work).uncertainty
-        legend, afresh = self._class_list.read(), work.with_masks(work.extras.accepted, None)
-        return solve(self.prepared, annotations_of(afresh, legend), Options.of(legend.choices)).uncertainty
 
     def changes(self, labels: np.ndarray, since: str) -> tuple[bytes, str]:
         """The runs that turn the mask of that tag into this one, or else all of its runs; and its own tag."""
@@ -135,26 +127,17 @@ class OpenPhoto:
     def _mask_to_correct(self, old: Work, new: Work, edit: Any, legend: Legend) -> SavedMask | None:
         if edit.get("afresh") or old.state not in DONE:
             return None
-        afresh, change = new.with_masks(new.extras.accepted, None), change_between(old, new)
-        if afresh.state not in DONE:
+        if new.with_masks(new.extras.accepted, None).state not in DONE:
             return None
         if edit.get("keep"):
             return self.shown(old)
-        is_marked = change.marked.size or new.extras.boxes != old.extras.boxes
-        if not change.erased.size and (not is_marked or edit.get("early")):
+        if is_unchanged(old, new) or (edit.get("early") and keeps_marks(old, new)):
             return old.extras.mask  # a mark that is made before the last mask shows joins the last mark
-        if change.erased.size and not old.extras.mask:
-            return None
         try:
             shown, options = self.shown(old), Options.of(legend.choices)
-            return mask_to_correct(
-                self.prepared,
-                options,
-                annotations_of(afresh, legend),
-                shown,
-                change,
-                bool(old.extras.mask),
-            )
+            marked = annotations_of(new.with_masks(new.extras.accepted, shown), legend)
+            # Marks that are kept alone teach as strokes, and follow new choices.
+            return shown if needs_mask(self.prepared, marked, options) else None
         except Exception:  # the stroke must be saved anyway, and the fault is said when its mask is asked for
             return old.extras.mask
 

@@ -99,7 +99,7 @@ def photo_routes(
         result, shown = photo.result(own), photo.shown(own)
         runs, tag = photo.changes(result.labels, request.args.get("since", ""))
         answer = _runs(
-            runs, tag=tag, converged=bool(result.converged), find=shown.find, objects=bool(result.given)
+            runs, tag=tag, converged=bool(result.converged), find=result.find, objects=bool(result.given)
         )
         answer.call_on_close(lambda: shown.ids)  # which the next mark would wait for
         return answer
@@ -121,20 +121,20 @@ def photo_routes(
 
     @routes.get("/uncertainty")
     def uncertainty(key: str) -> Response:
-        return Response(pictures.doubt(opened(key).uncertainty(saved(key))), mimetype="image/png")
+        return Response(pictures.doubt(opened(key).result(saved(key)).uncertainty), mimetype="image/png")
 
     @routes.get("/hint")
     def hint(key: str) -> list[int]:
         own, photo = saved(key), opened(key)
-        by_strokes = not (own.extras.boxes or own.extras.clicks or own.extras.accepted)
-        return list(best_place(photo.preview(own).uncertainty if by_strokes else photo.uncertainty(own)))
+        result = photo.result(own) if own.extras.give_a_mask else photo.preview(own)
+        return list(best_place(result.uncertainty))
 
     @routes.get("/download/<any(mask, overlay, cutout):kind>")
     def download(key: str, kind: str) -> Response:
         own, asked = outputs(key), request.args
         if kind == "overlay":
             view, opacity = asked.get("view", "tint"), min(max(asked.get("opacity", 40, type=int), 0), 100)
-            doubt = opened(key).uncertainty(saved(key)) if view == "uncertainty" else None
+            doubt = opened(key).result(saved(key)).uncertainty if view == "uncertainty" else None
             picture = pictures.overlay(own, doubt, opacity / 100 * (view == "tint"))
             return Response(picture, mimetype="image/png")
         if kind == "cutout":

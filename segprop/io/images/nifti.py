@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from segprop.io.images.scans import as_scan, scan_affine
 TO_LPS = np.diag([-1.0, -1, 1, 1])  # and back: NIfTI's axes run to the right and anterior
 MILLIMETRES = {1: 1e3, 3: 1e-3}  # by the code of the unit, where that is not mm or unknown
 SCANNER = 1  # the code of its own space
+COMMENT = 6  # the code of an extension that holds ASCII
 UNIT_BITS = 0b111
 LONGEST = 32767  # voxels along an axis of NIfTI-1
 # All that is copied from a header. Its text may name the patient.
@@ -43,7 +45,9 @@ def read(path: Path, selection: Selection) -> Raster:
         voxels = np.array(stored, np.result_type(stored.dtype, np.float32) if is_scaled else None)
         file.read(1)  # gzip checks its sum only at the end
     voxels = structured_to_unstructured(voxels) if voxels.dtype.names else voxels
-    return as_scan(voxels.reshape(*sides, -1, order="F").transpose(2, 1, 0, 3), _calibration(image.header))
+    scan = as_scan(voxels.reshape(*sides, -1, order="F").transpose(2, 1, 0, 3), _calibration(image.header))
+    comments = (each.content for each in image.header.extensions if each.get_code() == COMMENT)
+    return replace(scan, notes=next(comments, b""))
 
 
 def _calibration(header: Any) -> Calibration:
@@ -80,5 +84,7 @@ def encode(raster: Raster, suffix: str) -> bytes:
         image.header.set_sform(affine, "scanner")
         image.header.set_qform(affine, "scanner")
         image.header.set_xyzt_units("mm")
+    if raster.notes:
+        image.header.extensions.append(nibabel.nifti1.Nifti1Extension(COMMENT, raster.notes))
     # The time is left out, as two runs must give the same bytes.
     return gzip.compress(image.to_bytes(), 3, mtime=0) if suffix.endswith(".gz") else image.to_bytes()

@@ -18,18 +18,19 @@ from segprop.io.images.raster import Raster, Selection
 from segprop.io.images.scans import as_scan, scan_affine
 
 LONGEST_HEADER = 2**20  # bytes
+NOTES_KEY = "segprop_marks"
 
 
 def read(path: Path, selection: Selection) -> Raster:
     file = ItkFile(path, "NrrdImageIO")
-    voxels, calibration = file.voxels(), _calibration(file)
+    voxels, calibration, notes = file.voxels(), _calibration(file), file.get(NOTES_KEY).encode()
     prefixes = list(
         takewhile(lambda each: file.get(f"{each}ID"), (f"Segment{number}_" for number in count()))
     )
     if not prefixes:
-        return as_scan(voxels, calibration)
+        return replace(as_scan(voxels, calibration), notes=notes)
     labels, classes = _flatten(voxels, file, prefixes)
-    return replace(as_scan(labels[..., None], calibration), classes=classes)
+    return replace(as_scan(labels[..., None], calibration), classes=classes, notes=notes)
 
 
 def _calibration(file: ItkFile) -> Calibration:
@@ -78,6 +79,8 @@ def encode(raster: Raster, suffix: str) -> bytes:
     if suffix == ".seg.nrrd":
         for key, value in _describe_segments(raster, voxels).items():
             image.SetMetaData(key, value)
+    if raster.notes:
+        image.SetMetaData(NOTES_KEY, raster.notes.decode())
     with TemporaryDirectory() as folder:  # it writes only to a name
         SimpleITK.WriteImage(image, str(path := Path(folder, "a.nrrd")), useCompression=True)
         return path.read_bytes()

@@ -19,6 +19,7 @@ from segprop.io.images.raster import ORIENTATIONS, Raster, Selection, is_lossy_w
 T = TypeVar("T")
 PREMULTIPLIED = {"La": "LA", "RGBa": "RGBA"}  # Pillow's modes, of which no file has one
 ISO_MEDIA = b"ftyp"  # the name of the first box in HEIF, and in its kin
+NOTES_CHUNK = b"sgPR"  # by the case of its letters: optional, private, and dropped by editors
 STRIP = 30_000  # pixels
 _LIMIT_LOCK = Lock()  # or one thread could take another's raised limit for the one to put back
 
@@ -47,6 +48,8 @@ def decode(picture: Image.Image, path: Path | None, in_place: bool = False) -> R
     calibration = _calibration(picture)
     if calibration and ORIENTATIONS.get(_orientation(picture), [False])[0]:
         calibration = calibration.transposed()
+    picture.load()
+    notes = b"".join(each[1] for each in getattr(picture, "private_chunks", ()) if each[0] == NOTES_CHUNK)
     if straight := PREMULTIPLIED.get(picture.mode):
         picture = picture.convert(straight)
     if in_place:
@@ -62,7 +65,7 @@ def decode(picture: Image.Image, path: Path | None, in_place: bool = False) -> R
     mode = "L" if picture.mode in ("1", "LA") else "RGB" if len(picture.getbands()) > 1 else picture.mode
     pixels = _as_array(picture if mode == picture.mode else picture.convert(mode))
     profile = picture.info.get("icc_profile")
-    return Raster(pixels, "YXC"[: pixels.ndim], alpha, palette, lossy, calibration, profile)
+    return Raster(pixels, "YXC"[: pixels.ndim], alpha, palette, lossy, calibration, profile, notes=notes)
 
 
 def _as_array(picture: Image.Image) -> np.ndarray:

@@ -53,6 +53,8 @@ class Raster:
     """The value of full brightness, where the file states it."""
     classes: Mapping[int, tuple[Colour, str | None]] = field(default_factory=dict)
     """The colour and name of each id, in a mask."""
+    notes: bytes = b""
+    """ASCII that segprop keeps in a mask's file: the marks that it follows from."""
 
     @property
     def colours(self) -> np.ndarray:

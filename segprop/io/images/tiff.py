@@ -27,6 +27,7 @@ from segprop.io.images.tiff_metadata import as_imagej, as_ome
 
 LOSSLESS_JPEG_FRAME = b"\xff\xc3"
 NO_DATA_TAG = 42113
+NOTES_TAG = 65110  # among those that are free for private use
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # its errors reach the user as ours
 
@@ -84,6 +85,7 @@ def as_raster(
         calibration=calibration,
         profile=page.tags.valueof("InterColorProfile"),
         no_data=_no_data(page),
+        notes=str(page.tags.valueof(NOTES_TAG, "")).encode(errors="replace"),
     )
     raster = upright(raster, page.tags.valueof("Orientation", 1))
     if axes and len(axes) == len(stored):
@@ -125,8 +127,10 @@ def encode(raster: Raster, suffix: str) -> bytes:
         options["metadata"] |= as_ome(calibration) if calibration else {}
     elif calibration and not tags:
         options |= as_imagej(calibration, len(array) if "Z" in axes else 1)
-    buffer = io.BytesIO()
-    tifffile.imwrite(buffer, array, compression="zlib", **options | (_as_map(raster, tags) if tags else {}))
+    options |= _as_map(raster, tags) if tags else {}
+    if raster.notes:
+        options["extratags"] = [*options.get("extratags", ()), (NOTES_TAG, "s", 0, raster.notes, True)]
+    tifffile.imwrite(buffer := io.BytesIO(), array, compression="zlib", **options)
     return buffer.getvalue()
 
 

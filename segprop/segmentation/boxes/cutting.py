@@ -42,8 +42,14 @@ class BoxCutter:
     def __init__(self, picture: Picture, ask_sam: AskSam | None) -> None:
         self._picture, self._ask_sam = picture, ask_sam
         self._cuts: Cache[Cut] = Cache(REMEMBERED)
+        self._last: Cache[list[Cut]] = Cache()
 
     def cut(self, boxes: Sequence[Box], options: Options, progress: Progress | None = None) -> list[Cut]:
+        """The last list is kept whole, however long, as it is laid first and then parted into objects."""
+        key = repr((options.method, options.exact, [each.span for each in boxes])), *map(_key_of, boxes)
+        return self._last.get(key, partial(self._cut_all, boxes, options, progress))
+
+    def _cut_all(self, boxes: Sequence[Box], options: Options, progress: Progress | None) -> list[Cut]:
         cuts, corners = [], np.array(boxes)
         for box in boxes:
             *_, rows, columns = window = window_around(box.span, self._picture.shape)
@@ -53,7 +59,7 @@ class BoxCutter:
             near = list(compress(boxes, np.ravel(meets.all(axis=1))))
             near = [each for each in near if min(shape_of(shared(each.span, window))) > 0]  # in depth too
             settings = repr((box.span, options.method, options.exact))
-            key = box, settings, *(corners_of(each).tobytes() for each in (box, *near))
+            key = settings, *map(_key_of, (box, *near))
             cuts.append(self._cuts.get(key, partial(self._cut, box, window, near, options)))
             if progress:
                 progress(len(cuts), len(boxes))
@@ -75,6 +81,10 @@ class BoxCutter:
         for other in near:
             boxed[relative(shared(other.span, window), window)] = True
         return _by_network(self._picture.crop(window), relative(box.span, window), boxed, options)
+
+
+def _key_of(box: Box) -> tuple[Box, bytes]:
+    return box, corners_of(box).tobytes()
 
 
 def window_around(box: Span, shape: tuple[int, ...]) -> Span:

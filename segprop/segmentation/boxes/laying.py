@@ -25,13 +25,18 @@ def unboxed(markers: Markers, annotations: Annotations) -> Markers:
     return markers[~taken] if annotations.boxes else markers
 
 
-def lay_boxes(rest: ProbabilityMap, annotations: Annotations, cuts: Sequence[Cut]) -> ProbabilityMap:
-    """Where objects overlap, the smaller box is taken to lie in front. `rest` is used up."""
+def lay_boxes(
+    rest: ProbabilityMap, annotations: Annotations, cuts: Sequence[Cut], laid: int
+) -> ProbabilityMap:
+    """Where objects overlap, the smaller box is taken to lie in front.
+
+    `rest` is used up. It has the first `laid` of the cuts already."""
     claimed, visible = np.zeros(rest.rows.shape, bool), []
+    new = set(cuts[laid:])
     for cut in _front_to_back(cuts):
         own = cut.mask & ~claimed[cut.box.span]
         claimed[cut.box.span] |= own
-        if annotations.mask is None or not _is_honoured(cut, own, rest, annotations):
+        if cut in new and (annotations.mask is None or not _is_honoured(cut, own, rest, annotations)):
             visible.append((cut, own))
     if not visible:
         return rest

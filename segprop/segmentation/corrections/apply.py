@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from segprop.core.annotations import CLICK_RADIUS, Annotations
+from segprop.core.annotations import Annotations
 from segprop.core.arrays.tiles import Span, shape_of
+from segprop.core.history import CLICK_RADIUS
 from segprop.core.markers import Markers, number_strokes
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import ProbabilityMap
@@ -31,8 +32,9 @@ def apply_corrections(
     for own in chain(_stretches(answer, annotations, stroked), _dabs(annotations, ~stroked)):
         if len(wrong := own[_contradicted(answer, markers[own])]):
             held = markers[counted & ~_contradicted(answer, markers)]
-            window, pixels = _mistake(answer, annotations, markers[wrong], held, finder(), method)
+            window, pixels, converged = _mistake(answer, annotations, markers[wrong], held, finder(), method)
             answer.rows[window][pixels] = markers.columns[wrong[0]]
+            answer = replace(answer, converged=answer.converged and converged)
         counted[own] = True
     answer.rows[tuple(markers.where)] = markers.columns
     return answer
@@ -72,7 +74,7 @@ def _mistake(
     held: Markers,
     finder: "MistakeFinder",
     method: Method,
-) -> tuple[Span, np.ndarray]:
+) -> tuple[Span, np.ndarray, bool]:
     # Slow to import, and most first answers need no correction.
     from segprop.segmentation.corrections.cuts import find_cut
     from segprop.segmentation.network.corrections.mark import Correction
@@ -89,4 +91,4 @@ def _mistake(
         correction.ground if annotations.background is None else annotations.column(annotations.background)
     )
     cut = find_cut(correction) if correction.wrong_column != ground else None
-    return cut or finder(correction, method)
+    return (*cut, True) if cut else finder(correction, method)

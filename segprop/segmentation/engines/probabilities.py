@@ -138,6 +138,10 @@ class ProbabilityMap:
         added = ProbabilityTable.from_dense(shares, np.arange(self.class_count), self.class_count)
         return replace(self, table=ProbabilityTable.join([self.table, added]))
 
+    def numbers(self) -> np.ndarray:
+        """Each pixel's class, from 1."""
+        return self.spread((self.table.winners + 1).astype(np.min_scalar_type(self.class_count)))
+
     def winners_at(self, index: tuple[np.ndarray | slice, ...]) -> np.ndarray:
         return self.table.winners.take(self.rows[index])
 

@@ -25,7 +25,7 @@ from segprop.io.shapes.pairing import pair_with_marks
 from segprop.io.shapes.reading import find_shape_lists
 from segprop.io.shapes.shapes import ShapeList
 from segprop.io.whole_masks import add_mask
-from segprop.segmentation.options import Options
+from segprop.segmentation.options import SAVED, Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.solve import solve
 
@@ -150,6 +150,8 @@ def _merged(first: Annotations, later: Annotations) -> Annotations:
         outlines=first.outlines + later.outlines,
         mask=with_mask.mask,
         mask_objects=with_mask.mask_objects,
+        history=with_mask.history,
+        complete=with_mask.complete,
         files=first.files + later.files,
     )
 
@@ -224,7 +226,9 @@ def labels_of(example: Example, options: Options) -> np.ndarray:
         numbers = marked.mask
     elif marked.boxes or marked.mask is not None:
         plain = replace(options, find="marked", features=COLOUR_ONLY)
-        numbers = solve(PreparedImage(image), marked, plain).numbers
+        options = replace(options, saved=SAVED)  # they are for the model, and need not suit this mask
+        result = solve(PreparedImage(image), marked, options if marked.history else plain)
+        numbers, marked = result.numbers, result.annotations
     else:
         numbers = marked.outlines_as_strokes().with_clicks()
     return marked.to_ids(numbers if image.missing is None else numbers * ~image.missing)

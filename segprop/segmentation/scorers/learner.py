@@ -1,11 +1,11 @@
 """A learner's scores as evidence: those of a model, or of one that this picture's own marks teach."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from segprop.core.annotations import Annotations
+from segprop.core.cache import Cache
 from segprop.core.evidence import Evidence, Guide
 from segprop.core.limits import check_find_all
 from segprop.features.picture import Picture
@@ -23,10 +23,11 @@ class LearnerScorer:
     def __init__(self, picture: Picture, learner: Learner | None, allow_foreign: bool = False) -> None:
         """Without a `learner`, one is taught by the marks of each call."""
         self._picture, self._learner, self._allow_foreign = picture, learner, allow_foreign
+        self._last: Cache[tuple[Learner, np.ndarray, Guide | None]] = Cache()
 
     def score(self, marked: Evidence, annotations: Annotations, method: Method) -> Evidence:
-        learner = self._learner or self._taught_by(marked)
-        scores, guide = self._of_model if self._learner else self._predict(learner, True)
+        key = None if self._learner else (marked.markers.where.tobytes(), marked.markers.columns.tobytes())
+        learner, scores, guide = self._last.get(key, lambda: self._learn_and_predict(marked))
         if len(scores) < len(marked.classes):
             known, scores = scores, np.repeat([scores.min(axis=0) - UNKNOWN], len(marked.classes), 0)
             scores[np.searchsorted(marked.classes, learner.classes)] = known
@@ -38,10 +39,9 @@ class LearnerScorer:
         labels[tuple(marked.markers.where)] = marked.markers.columns + 1
         return fit(gather([Labelled(self._picture, labels)], False, False), "all")[0]
 
-    @cached_property
-    def _of_model(self) -> tuple[np.ndarray, Guide | None]:
-        assert self._learner
-        return self._predict(self._learner, self._allow_foreign)
+    def _learn_and_predict(self, marked: Evidence) -> tuple[Learner, np.ndarray, Guide | None]:
+        learner = self._learner or self._taught_by(marked)
+        return learner, *self._predict(learner, self._allow_foreign or not self._learner)
 
     def _predict(self, learner: Learner, allow_foreign: bool) -> tuple[np.ndarray, Guide | None]:
         """Scores with their classes first. Those of a shrunken picture have no guide at full size."""

@@ -11,7 +11,6 @@ from segprop.core.image import Image
 from segprop.core.markers import Markers
 from segprop.features.backbone import COLOUR_ONLY
 from segprop.propagation.methods.base import Method
-from segprop.segmentation.engines.probabilities import ProbabilityMap
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
@@ -49,7 +48,7 @@ class Stepper:
     def _corrected(self, shares: np.ndarray, marks: Annotations, frame: Frame) -> np.ndarray:
         """Superpixels that no correction reaches keep their doubt."""
         features = frame.features
-        tracked = numbers_of(frame.refine(shares, self.method))
+        tracked = frame.refine(shares, self.method).numbers()
         mask = _within_boxes(tracked, marks) if marks.mask is None else marks.mask
         corrected = solve_frame(frame, replace(marks, mask=mask), self.method).numbers
         gained = np.where(corrected != tracked, corrected, 0)[..., None] == np.arange(
@@ -96,7 +95,3 @@ def solve_frame(frame: Frame, marks: Annotations, method: Method) -> Result:
     features = frame.features
     options = Options(method, COLOUR_ONLY if features.learnt is None else features.learnt, "marked")
     return solve(PreparedImage(Image(features.pixels, features.grid.spacing)), marks, options)
-
-
-def numbers_of(solved: ProbabilityMap) -> np.ndarray:
-    return solved.spread((solved.table.winners + 1).astype(np.min_scalar_type(solved.class_count)))

@@ -11,7 +11,7 @@ from pathlib import Path
 from segprop.core.errors import InputError, one_line
 from segprop.io.atomic import DISK_FULL, check_outputs, remove_drafts, write_files
 from segprop.io.folders import Case, fold_name
-from segprop.io.writer import Contents, Say, Writer
+from segprop.io.writer import CORRECTED, Contents, Say, Writer
 from segprop.workflows.runner.receipts import (
     RECEIPTS,
     Outcome,
@@ -137,6 +137,8 @@ class OutputFolder:
         )
         if old and old.source != source and not self._source(old):  # it is gone, and may have been another
             recorded = {}
+        if old and old.report.get("corrects") not in (None, outcome.report.get("corrects")):
+            recorded[self.out / old.report["mask"]] = CORRECTED
         written = self._writer.write(outcome.files, recorded, case.files.get("mask", ()))
         digests |= {path.relative_to(self.out).as_posix(): own for path, own in written.items()}
         Receipt(case.id, self._command, outcome.key, digests, outcome.report, outcome.error, source).write(

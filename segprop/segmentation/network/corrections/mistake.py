@@ -33,8 +33,8 @@ class MistakeFinder:
             *cells, channels = self.learnt.shape
             self.learnt = main_components(self.learnt.reshape(-1, channels), COMPONENTS).reshape(*cells, -1)
 
-    def __call__(self, correction: Correction, method: Method) -> tuple[Span, np.ndarray]:
-        """A window, and the mistake's pixels in it."""
+    def __call__(self, correction: Correction, method: Method) -> tuple[Span, np.ndarray, bool]:
+        """A window, the mistake's pixels in it, and whether their solve converged."""
         sampling = first_sampling(correction)
         for _ in range(MOST_SAMPLINGS):
             guess = self.guess(correction, sampling)
@@ -44,11 +44,11 @@ class MistakeFinder:
             if not runs_on and sampling.step_in(span) <= FINER * max(better.step_in(span), 1):
                 break
             sampling = better
-        window, pixels = trace_outline(self.features, correction, guess, method)
+        window, pixels, converged = trace_outline(self.features, correction, guess, method)
         if correction.depths.max() <= GRAZE and ndimage.binary_erosion(pixels, iterations=SLIVER).any():
             pixels[:] = False
             pixels[tuple(correction.where - [[span.start] for span in window])] = True
-        return window, pixels
+        return window, pixels, converged
 
     def odds(self, correction: Correction, regions: Regions) -> np.ndarray:
         features = measure_features(correction, regions, self.learnt)

@@ -32,8 +32,8 @@ class Guess:
 
 def trace_outline(
     features: Features, correction: Correction, guess: Guess, method: Method
-) -> tuple[Span, np.ndarray]:
-    """A window, and the mistake's pixels in it. All of them are joined to the mark."""
+) -> tuple[Span, np.ndarray, bool]:
+    """A window, the mistake's pixels in it, all joined to the mark, and whether their solve converged."""
     regions, sampling = guess.regions, guess.regions.sampling
     samples = widened(guess.samples, [MARGIN] * len(sampling.shape), sampling.shape)
     window, index = sampling.pixels_of(samples), regions.index[samples]
@@ -58,7 +58,7 @@ def trace_outline(
     wrong = correction.answer.winners_at(window) != correction.column
     pieces, count = ndimage.label(solved.spread(solved.table.winners == 0) & wrong)
     joined = np.bincount(pieces[tuple(markers[markers.columns == 0].where)], minlength=count + 1) > 0
-    return window, joined[pieces]
+    return window, joined[pieces], solved.converged
 
 
 def _markers_in(window: Span, correction: Correction) -> Markers:
