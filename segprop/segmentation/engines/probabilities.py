@@ -140,7 +140,10 @@ class ProbabilityMap:
 
     def numbers(self) -> np.ndarray:
         """Each pixel's class, from 1."""
-        return self.spread((self.table.winners + 1).astype(np.min_scalar_type(self.class_count)))
+        dtype = np.min_scalar_type(self.class_count)
+        if len(self.table.winners) == self.class_count:  # each row is a class, which spares a look-up
+            return (self.rows + 1).astype(dtype, copy=False)
+        return self.spread((self.table.winners + 1).astype(dtype))
 
     def winners_at(self, index: tuple[np.ndarray | slice, ...]) -> np.ndarray:
         return self.table.winners.take(self.rows[index])
