@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 import numpy as np
+import pytest
 from scenes import load, save, shapes
 
 import segprop
@@ -45,21 +46,13 @@ def test_a_sparse_field_is_counted_like_the_others_and_a_photo_is_not(run, coffe
     assert run(*BATCH).status == 0 and column("find")["b"] == "all"
 
 
-def test_later_pictures_follow_the_record(run):
-    add_field("a", DENSE)
-    run(*BATCH)
-    for name in "bcdef":
-        add_field(name, SPARSE)
-    assert "(1 of them earlier)" in run(*BATCH).err and set(column("find").values()) == {"all"}
-
-
-def test_one_sparse_field_does_not_decide_for_many_dense_ones(run):
-    add_field("a", SPARSE)
-    for name, wanted in zip("bc", ("marked", "all"), strict=True):
+@pytest.mark.parametrize("counts", [(DENSE, SPARSE, SPARSE, SPARSE), (SPARSE, SPARSE, SPARSE, DENSE)])
+def test_the_order_in_which_pictures_come_does_not_matter(run, counts):
+    for number, count in enumerate(counts, 1):
+        add_field("abcd"[number - 1], count)
         run(*BATCH)
-        add_field(name, DENSE)
-        run(*BATCH)
-        assert set(column("find").values()) == {wanted}
+        assert set(column("find").values()) == {"all" if DENSE in counts[:number] else "marked"}
+    assert list(column("count_1").values()) == list(map(str, counts))
 
 
 def test_a_run_that_is_stopped_among_the_outvoted_ends_the_same(run, monkeypatch):

@@ -14,7 +14,7 @@ from segprop.features.filters import DIRECTED
 from segprop.learning.perceptron import Perceptron
 from segprop.learning.pixels import PixelLearner
 from segprop.learning.samples import UNLABELLED, Samples
-from segprop.learning.selection import choose_scale, fineness, position_matters, skill, with_learnt
+from segprop.learning.selection import fineness, position_matters, skill, with_learnt
 from segprop.learning.training import Trainer
 from segprop.learning.training_set import Labelled, TrainingSet, gather
 from segprop.learning.validation import Validation, validate
@@ -36,7 +36,6 @@ PULL, LEARNT_PULL = 0.15, 0.6
 
 def teach(examples: Iterable[Labelled], find: str) -> tuple[PixelLearner, Validation]:
     """`examples` can be gone through again and again."""
-    find = choose_scale(examples) if find == "auto" else find
     training_set = gather(examples, find == "marked", find != "all")
     learner, samples, trainer = fit(training_set, find)
     return learner, validate(samples, trainer, training_set.whole)

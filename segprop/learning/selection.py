@@ -1,40 +1,17 @@
 """Which features to learn from. Those that could tell strokes apart by accident must first be earned."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import replace
 
 import numpy as np
 
-from segprop.core.limits import can_find_all
 from segprop.features.filters import DIRECTED
-from segprop.features.picture import Picture
 from segprop.learning.samples import UNLABELLED, Samples
 from segprop.learning.training import NOISE
-from segprop.learning.training_set import Labelled, gather
 from segprop.learning.validation import folds
 
-TRIED = 3  # pictures, on which the scale is chosen
 MOST_ROWS = 6000
-COARSER_GAIN, PLACE_GAIN, PLACE_ALONE = 0.03, 0.02, 0.08  # in skill
+PLACE_GAIN, PLACE_ALONE = 0.02, 0.08  # in skill
 COMPONENTS = 64
-
-
-def choose_scale(examples: Iterable[Labelled]) -> str:
-    """ "marked" if large pictures are better seen on the working grid, and "all" if at their own size.
-
-    For small ones that is the same, and it is "auto".
-    """
-    picture, labels, _ = next(iter(examples), (None, None, None))
-    if picture is None or labels is None:
-        return "auto"
-    if not can_find_all(picture.shape, len(np.unique(labels[labels > 0]))):
-        return "marked"
-    if picture.grid.is_full:
-        return "auto"
-    fine, coarse = (gather(_First(examples), each, each).samples.labelled for each in (False, True))
-    gain = skill(coarse, ~coarse.are(*DIRECTED)).mean() - skill(fine, ~fine.are(*DIRECTED)).mean()
-    return "marked" if gain > COARSER_GAIN or position_matters(coarse) else "all"
 
 
 def position_matters(samples: Samples) -> bool:
@@ -89,12 +66,3 @@ def skill(samples: Samples, chosen: np.ndarray) -> np.ndarray:
         errors = np.square((rows[tested] @ slopes).clip(0, 1) - targets[tested]).sum(axis=1)
         skills.append(1 - np.average(errors, weights=shares[tested]) / (1 - 1 / targets.shape[1]))
     return np.array(skills or [0.0])
-
-
-@dataclass(frozen=True)
-class _First:
-    examples: Iterable[Labelled]
-
-    def __iter__(self) -> Iterator[Labelled]:
-        for picture, labels, _ in islice(self.examples, TRIED):
-            yield Labelled(Picture(picture.pixels, spacing=picture.spacing), labels)

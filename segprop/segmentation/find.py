@@ -1,152 +1,168 @@
-"""`find="auto"`: did the user stroke the things that they want, or a few examples of many?
+"""`find="auto"`: did the user mark the things that they want, or a few examples of many?
 
-They are examples if, by colour alone, the strokes of one class each lie within a small blob, and many more
-blobs of about that size have no stroke. Or if they follow thin lines or spots, of which there are many more.
+A small perceptron gives the odds, from a few measures of the picture and the marks. `scripts/fit_find.py`
+fits it. Several pictures pool their odds.
 """
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
 from segprop.core.annotations import Annotations
-from segprop.core.arrays.banded import box, filtered, gaussian
+from segprop.core.arrays.banded import box, filtered
 from segprop.core.arrays.blobs import Blobs
 from segprop.core.arrays.lattice import ravel, unravel
 from segprop.core.arrays.values import quantiles
 from segprop.core.limits import can_find_all
-from segprop.core.markers import Markers, number_strokes
+from segprop.core.markers import Markers
 from segprop.features.grid import Grid
 from segprop.features.picture import Picture
-from segprop.segmentation.clicks import are_examples
 
-MOST_CLASSES = 5
-SHORT = 0.3  # of the picture's side: the most that the middle stroke of a class of small things spans
-SMOOTHING = 1  # blocks of the working grid, each way
-SAMPLED = 7  # one block in so many says which class is the ground
-LEAST_SPREAD = 1  # in the units of colours
-CLEAR = 0.75  # the share of each class's strokes that colour must get right
-SMALL = 0.04  # of the picture
+WEIGHTS = Path(__file__).with_suffix(".npz")
+BLOCKS, SAMPLE = 135_000, 3000  # the most that are looked at, and those that stand for them all
+AROUND = 11  # blocks across: what a block's contrast is taken against
+FAINT = 0.05  # a contrast that is as good as none
 SIMILAR = 5  # times larger or smaller
-MANY = 8
-SEVERAL, VERY_MANY = 3, 16  # strokes on fewer blobs than several may well mean just those
-OUTNUMBER = 1.5  # times the stroked blobs
-PARTING = 0.4  # of the ground's strokes, at most
-LINE_SCALES = 1, 4  # blocks: the blurs whose difference shows a line
-ON_LINES, LINE_CONTRAST = (
-    0.82,
-    1.1,
-)  # a share of the strokes, and their contrast beside the picture's usual one
-LINE_LENGTH, MORE_LINES = 150, 4  # stroked blocks, and how many times as many must have no stroke
+LATTICE, LAG = 64, 14  # points along the picture's side, and the part of it over which detail is compared
+BOUND = 3  # deviations, so that a measure unlike any in the fit cannot outweigh the rest
+CLOSE, PLAIN, NEVER = 2, 6, -99.0  # log odds
+EXAMPLES, LABELS = 12, 1_000_000  # the most that a model's choice goes by, and the most of each
 
 
 def choose_find(picture: Picture, annotations: Annotations) -> str:
-    """Beside strokes, clicks are no examples: they correct what the strokes ask for."""
-    markers = annotations.strokes if annotations.stroked else annotations.markers
-    if len(np.unique(markers.columns)) < len(annotations.ids):
-        return "marked"
-    if not (annotations.stroked or are_examples(picture, annotations)):
-        return "marked"
-    if not (2 <= markers.class_count <= MOST_CLASSES and can_find_all(picture.shape, markers.class_count)):
-        return "marked"
-    blocks = _marked_blocks(markers, picture.grid)
-    short = _classes_of_short_strokes(blocks, picture.grid.shape)
-    if len(short) < markers.class_count - 1:  # one may be the ground
-        return "marked"
-    if markers.class_count == 2 and _follows_lines(picture.features.colours[0], blocks, short):
-        return "all"
-    colours = picture.features.colours
-    marked = _mean_around(colours, blocks.where)
-    slopes, biases = _discriminant(marked, blocks)
-    if markers.class_count == 2:  # strokes that part touching things look like those, and are no examples
-        sample = colours.reshape(len(colours), -1)[:, ::SAMPLED]
-        ground = 2 * np.count_nonzero(_nearest_class(slopes @ sample + biases)) > sample.shape[1]
-        parts = (blocks.columns == ground) & (_nearest_class(slopes @ marked + biases) != ground)
-        if 0 < parts.sum() < PARTING * np.count_nonzero(blocks.columns == ground):
-            marked, blocks = marked[:, ~parts], blocks[~parts]
-            slopes, biases = _discriminant(marked, blocks)
-    right = np.bincount(blocks.columns, _nearest_class(slopes @ marked + biases) == blocks.columns)
-    if (right < CLEAR * np.bincount(blocks.columns)).any():
-        return "marked"
-    scores = np.einsum("kc,c...->k...", slopes, colours)
-    scores = filtered(scores, [box(2 * SMOOTHING + 1)] * (scores.ndim - 1))
-    labels = _nearest_class([each + bias for each, bias in zip(scores, biases, strict=True)])
-    many = (_has_many_blobs(labels == column, blocks.where[:, blocks.columns == column]) for column in short)
-    return "all" if any(many) else "marked"
+    return find_for(odds_of_all(picture, annotations))
 
 
-def _marked_blocks(markers: Markers, grid: Grid) -> Markers:
-    """Each once, class by class. On a large picture, a wide stroke marks a block many times over."""
-    marked, blocks = np.zeros((markers.class_count, *grid.shape), bool), markers.in_blocks(grid.factors)
-    marked.ravel()[markers.columns * marked[0].size + ravel(blocks.where, grid.shape)] = True
-    found = unravel(np.flatnonzero(marked), marked.shape)
-    return Markers(found[1:], found[0], markers.class_count)
+def find_for(odds: float) -> str:
+    return "all" if odds > 0 else "marked"
+
+
+def odds_of_all(picture: Picture, annotations: Annotations) -> float:
+    """Their logarithm. Beside strokes, clicks are no examples: they correct what the strokes ask for."""
+    return _odds(picture, annotations.strokes if annotations.stroked else annotations.markers)
+
+
+def choose_among(odds: float, of_like_pictures: np.ndarray) -> str:
+    """A sparse field has too few things to tell, so it yields to a like picture that is surer of "all"."""
+    return find_for(odds + of_like_pictures.max(initial=0))
+
+
+def choose_for_model(examples: Iterable[tuple[Picture, np.ndarray]]) -> str:
+    """From pictures and their ids. A "marked" model loses thin things altogether, so doubt goes to "all".
+
+    Small pictures need no scaling down, so there "auto" leaves it to whether the model goes by position.
+    """
+    odds, are_small, doubt = [], True, CLOSE
+    for picture, labels in islice(examples, EXAMPLES):
+        flat = np.flatnonzero(labels)
+        flat = flat[:: len(flat) // LABELS | 1]
+        ids, columns = np.unique(labels.take(flat), return_inverse=True)
+        if not can_find_all(picture.shape, len(ids)):
+            return "marked"
+        if len(ids) > 1:
+            by_colour = Picture(picture.pixels, spacing=picture.spacing)
+            odds.append(_odds(by_colour, Markers(unravel(flat, labels.shape), columns, len(ids))))
+        if not picture.grid.is_full:  # a large stack is too slow to learn at its own size on a mere doubt
+            are_small, doubt = False, PLAIN if labels.ndim == 2 else CLOSE
+    return "all" if not odds or np.mean(odds) > -doubt else "auto" if are_small else "marked"
+
+
+def _odds(picture: Picture, markers: Markers) -> float:
+    count = markers.class_count
+    if count < 2 or len(np.unique(markers.columns)) < count or not can_find_all(picture.shape, count):
+        return NEVER
+    return float(weigh(np.array([*measure(picture, markers).values()]), _fitted()))
+
+
+def weigh(measures: np.ndarray, weights: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The first unit passes the hidden layer by."""
+    layer = ((measures - weights["centres"]) / weights["units"]).clip(-BOUND, BOUND) @ weights["first"]
+    layer += weights["biases"]
+    return layer[..., 0] + np.tanh(layer[..., 1:]) @ weights["second"]
+
+
+@cache
+def _fitted() -> dict[str, np.ndarray]:
+    with np.load(WEIGHTS) as arrays:
+        return dict(arrays)
+
+
+def measure(picture: Picture, markers: Markers) -> dict[str, float]:
+    """Colour and contrast alone tell the things from the ground. Are they then many, small and alike?"""
+    coarse = Grid.fit(picture.grid.shape, tuple(np.multiply(picture.grid.factors, picture.spacing)), BLOCKS)
+    colours = np.moveaxis(coarse.shrink(np.moveaxis(picture.features.colours, 0, -1)), -1, 0)
+    shape, size = coarse.shape, colours[0].size
+    contrasts = colours[0] - filtered(colours[0], [box(AROUND)] * len(shape))
+    looks, sampled = np.stack([contrasts, *colours]).reshape(-1, size), np.s_[:: size // SAMPLE | 1]
+    columns, places = _marked_blocks(markers.in_blocks(picture.grid.factors).in_blocks(coarse.factors), shape)
+    ground, scores = _against_ground(looks, sampled, columns, places)
+    on_things, on_ground = places[columns != ground], places[columns == ground]
+
+    where, is_marked = unravel(on_things, shape), np.zeros(shape, bool)
+    is_marked.put(on_things, True)
+    blobs = Blobs(scores.reshape(shape) > 0)
+    sizes, hit = blobs.sizes(), np.setdiff1d(blobs.at(where), 0)
+    refused = np.unique(blobs.at(unravel(on_ground, shape)))
+    usual = _median(sizes[hit]) if len(hit) else 1
+    is_alike, found = (sizes > usual / SIMILAR) & (sizes < usual * SIMILAR), sizes.sum() + 1
+    gap = max(scores[on_things].mean() - scores[on_ground].mean(), 1e-6)
+    contrast = _median(under := looks[0, on_things])
+    return {
+        "axes": len(shape),
+        "classes": np.log(markers.class_count - 1),
+        "marks": np.log(min(len(Blobs(is_marked, corners=True).sizes()) - 1, 30)),
+        "marked as things": np.log(len(on_things) / size),
+        "marked as ground": np.log(len(on_ground) / size),
+        "reach of the marks": ((np.ptp(where, axis=1) + 1) / shape).max(),
+        "contrast": np.log(abs(contrast) / (_median(abs(looks[0, sampled])) + FAINT) + 0.3).clip(max=3),
+        "one-sided contrast": (np.count_nonzero(under * contrast > 0) + 2) / (len(under) + 4),
+        "ground told apart": np.mean(scores[on_ground] < 0),
+        "clutter": np.log(_median(abs(scores[sampled] - _median(scores[sampled]))) / gap + 0.02).clip(max=1),
+        "uneven detail": _unevenness(contrasts),
+        "found share": np.log(found / size + 1e-3),
+        "marked blobs": np.log1p(min(len(hit), 20)),
+        "their size": np.log(usual / size),
+        "like blobs": np.log1p(min(is_alike.sum(), 100)),
+        "like blobs marked as ground": np.log1p(min(is_alike[refused].sum(), 20)),
+        "blobs, by area": np.log(min(found**2 / (sizes @ sizes + 1), 200)),
+    }
+
+
+def _marked_blocks(markers: Markers, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Columns and flat places, each once. On a large picture, a wide stroke marks a block many times over."""
+    marked = np.zeros((markers.class_count, np.prod(shape)), bool)
+    marked[markers.columns, ravel(markers.where, shape)] = True
+    return np.divmod(np.flatnonzero(marked), marked.shape[1])
+
+
+def _against_ground(
+    looks: np.ndarray, sampled: slice, columns: np.ndarray, places: np.ndarray
+) -> tuple[int, np.ndarray]:
+    """The class that covers much and stands out little, and how far each block's best other class is ahead
+    of it, by linear discriminant analysis. `looks` has a column per block, and contrast first."""
+    marked, shares = looks.take(places, 1), 1 / np.bincount(columns).take(columns)
+    means = np.array([np.bincount(columns, shares * own) for own in marked])
+    offsets, count = marked - means.take(columns, 1), means.shape[1]
+    slopes = np.linalg.solve((shares * offsets) @ offsets.T / count + np.eye(len(marked)), means).T
+    biases, sample = -(slopes * means.T).sum(axis=1, keepdims=True) / 2, looks[:, sampled]
+    areas = np.bincount((slopes @ sample + biases).argmax(axis=0), minlength=count)
+    standing = np.abs([_median(marked[0, columns == column]) for column in range(count)])
+    ground = int(np.argmax(areas / (standing + abs(sample[0]).mean() / 2 + FAINT)))
+    slopes, biases = (np.delete(own - own[ground], ground, 0).astype(np.float32) for own in (slopes, biases))
+    return ground, (slopes @ looks + biases).max(axis=0)
+
+
+def _unevenness(contrasts: np.ndarray) -> float:
+    """The correlation of detail over a short way. A scene has calm and busy parts, and a field has none."""
+    detail = abs(contrasts[(np.s_[:: max(max(contrasts.shape) // LATTICE, 1)],) * contrasts.ndim])
+    detail, lag = detail - detail.mean(), max(round(max(detail.shape) / LAG), 1)
+    lines = [detail.swapaxes(0, axis) for axis, side in enumerate(detail.shape) if side > lag]
+    return sum(np.mean(own[lag:] * own[:-lag]) for own in lines) / (len(lines) * detail.var() + 1e-9)
 
 
 def _median(values: np.ndarray) -> float:
     """`np.median` takes longer over its checks than over these few values."""
-    return float(quantiles(values, [0.5])[0]) if len(values) else np.nan
-
-
-def _classes_of_short_strokes(markers: Markers, shape: tuple[int, ...]) -> list[int]:
-    strokes = number_strokes(markers)
-    order = np.argsort(strokes, kind="stable")
-    starts, where = np.flatnonzero(np.diff(strokes[order], prepend=-1)), markers.where[:, order]
-    spans = np.maximum.reduceat(where, starts, axis=1) - np.minimum.reduceat(where, starts, axis=1)
-    lengths, owners = spans.max(axis=0) / max(shape), markers.columns[order[starts]]
-    return [column for column in range(markers.class_count) if _median(lengths[owners == column]) < SHORT]
-
-
-def _follows_lines(lightness: np.ndarray, markers: Markers, columns: list[int]) -> bool:
-    """Strokes in the middle of a large thing are as often lighter as darker than what lies beside them."""
-    fine = filtered(lightness, [gaussian(LINE_SCALES[0])] * lightness.ndim)
-    contrasts = fine - filtered(fine, [gaussian(LINE_SCALES[1])] * lightness.ndim)
-    usual = _median(abs(contrasts.ravel()[::11]))
-    for own in (markers[markers.columns == column] for column in columns):
-        under = contrasts[tuple(own.where)]
-        if len(under) < LINE_LENGTH or np.mean(under * (middle := _median(under)) > 0) < ON_LINES:
-            continue
-        alike = np.count_nonzero(contrasts * np.sign(middle) > abs(middle))
-        if (
-            abs(middle) > LINE_CONTRAST * usual
-            and alike > MORE_LINES * len(under)
-            and np.ptp(number_strokes(own))
-        ):
-            return True
-    return False
-
-
-def _discriminant(marked: np.ndarray, markers: Markers) -> tuple[np.ndarray, np.ndarray]:
-    """Slopes and biases that score each later class against the first, in units of the strokes' own spread
-    (linear discriminant analysis). `marked` has a column of colours per marker."""
-    shares = 1 / np.bincount(markers.columns).take(markers.columns)
-    means = np.array([np.bincount(markers.columns, shares * channel) for channel in marked])
-    offsets = marked - means.take(markers.columns, 1)
-    spread = (shares * offsets) @ offsets.T / markers.class_count
-    slopes = np.linalg.solve(spread + LEAST_SPREAD * np.eye(len(marked)), means)
-    biases = -(slopes * means).sum(axis=0)[:, None] / 2
-    return (slopes.T[1:] - slopes.T[0]).astype(np.float32), (biases[1:] - biases[0]).astype(np.float32)
-
-
-def _nearest_class(scores: np.ndarray | list[np.ndarray]) -> np.ndarray:
-    """From those of all classes but the first, whose score is 0."""
-    labels, best = (scores[0] > 0).view(np.uint8), scores[0].clip(0, np.inf)
-    for column, score in enumerate(scores[1:], 2):
-        labels, best = np.where(score > best, np.uint8(column), labels), np.maximum(best, score)
-    return labels
-
-
-def _mean_around(colours: np.ndarray, where: np.ndarray) -> np.ndarray:
-    shape = colours.shape[1:]
-    steps = np.indices((2 * SMOOTHING + 1,) * len(shape)).reshape(len(shape), -1, 1) - SMOOTHING
-    around = np.ravel_multi_index(tuple(where[:, None] + steps), shape, mode="clip")
-    return colours.reshape(len(colours), -1).take(around, 1).mean(axis=1)
-
-
-def _has_many_blobs(found: np.ndarray, where: np.ndarray) -> bool:
-    blobs = Blobs(found)
-    sizes, stroked = blobs.sizes(), blobs.at(where)
-    stroked = stroked[stroked > 0]
-    usual = _median(sizes[stroked])
-    others = np.delete(sizes, np.r_[0, stroked])
-    alike = np.count_nonzero((others > usual / SIMILAR) & (others < usual * SIMILAR))
-    examples = len(np.unique(stroked))
-    needed = max(MANY, OUTNUMBER * examples) if examples >= SEVERAL else VERY_MANY
-    return bool(usual < SMALL * found.size and alike >= needed)
+    return float(quantiles(values, [0.5])[0])

@@ -8,7 +8,7 @@ from segprop.core.errors import InputError
 from segprop.core.limits import check_exact, check_pixel_graph
 from segprop.features.picture import Picture
 from segprop.segmentation.engines import EngineName
-from segprop.segmentation.find import choose_find
+from segprop.segmentation.find import find_for, odds_of_all
 from segprop.segmentation.options import Options
 
 ScorerName = Literal["propagation", "network", "learner", "sam", "memory", "mask"]
@@ -22,6 +22,8 @@ class Plan:
     """What gives the first answer."""
     engine: EngineName
     """The graph that its evidence is solved on."""
+    odds: float | None = None
+    """The log odds of "all", if the marks chose what to find."""
 
 
 def make_plan(picture: Picture, annotations: Annotations, options: Options, rough: bool = False) -> Plan:
@@ -40,13 +42,14 @@ def _choose(picture: Picture, annotations: Annotations, options: Options, rough:
         return Plan("marked", "mask", "superpixels")
     if model := options.model:
         return Plan(model.find, "learner", "superpixels" if model.learner.pull else "band")
-    if _find(picture, annotations, options) == "all":
-        return Plan("all", "learner", "band")
+    find, odds = _find(picture, annotations, options)
+    if find == "all":
+        return Plan("all", "learner", "band", odds)
     if options.graph == "pixels":
         return Plan("marked", "propagation", "pixels")
     if options.wants_sam and not rough:
-        return Plan("marked", "sam", "band")
-    return Plan("marked", graph_scorer(annotations, options, rough), "superpixels")
+        return Plan("marked", "sam", "band", odds)
+    return Plan("marked", graph_scorer(annotations, options, rough), "superpixels", odds)
 
 
 def graph_scorer(annotations: Annotations, options: Options, rough: bool = False) -> ScorerName:
@@ -55,11 +58,13 @@ def graph_scorer(annotations: Annotations, options: Options, rough: bool = False
     return "propagation" if without and _are_labels(annotations) else "network"
 
 
-def _find(picture: Picture, annotations: Annotations, options: Options) -> str:
+def _find(picture: Picture, annotations: Annotations, options: Options) -> tuple[str, float | None]:
     """A setting of the graph asks for the graph. Only marks of every class can be examples."""
     if options.find == "marked" or options.graph_flag or not _marks_every_class(annotations):
-        return "marked"
-    return "all" if options.find == "all" else choose_find(picture, annotations)
+        return "marked", None
+    if options.find == "all":
+        return "all", None
+    return find_for(odds := odds_of_all(picture, annotations)), odds
 
 
 def _marks_every_class(annotations: Annotations) -> bool:

@@ -39,6 +39,7 @@ class Result:
         labels: The image's height and width (and depth), holding your ids, and 0 where it has no data.
         classes: Those ids, ascending.
         find: "marked" or "all": whether it shows the things stroked, or everything like them.
+        odds: The log odds of "all", where `find="auto"` weighed the marks, and otherwise None.
         scorer: What gave the first answer, before any correction: "propagation", "network", "learner",
             "sam", a clip's "memory", or a given "mask".
         converged: False if a solve stopped before the labels were settled.
@@ -64,7 +65,7 @@ class Result:
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self.image, self.annotations, self._solved = image, annotations, solved
         self.options, self.history, self._weigh = options or Options(), history, weigh
-        self.find, self.scorer = plan.find, plan.scorer
+        self.find, self.scorer, self.odds = plan.find, plan.scorer, plan.odds
         self.classes, self.converged = annotations.classes, solved.converged
         self.given = (given or Objects(image.shape)).without(image.missing)
         self.labels = self._spread(self.classes[solved.table.winners])

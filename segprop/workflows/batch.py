@@ -17,7 +17,7 @@ from segprop.segmentation.options import Options
 from segprop.workflows.check.measures import doubt_of_count, sharpness
 from segprop.workflows.exports import CHECK, EXPORTS, OBJECTS, RESULTS, check_names, file_in
 from segprop.workflows.inputs import Sources
-from segprop.workflows.like_pictures import describe_appearance, settle_finds
+from segprop.workflows.like_pictures import Vote, describe_vote, settle_finds
 from segprop.workflows.measuring import Counting, class_totals
 from segprop.workflows.outputs import OUTPUTS, Cutting
 from segprop.workflows.request import OF_OBJECTS, Request, in_folders, refuse_without_objects
@@ -121,11 +121,12 @@ class Batch:
         self, settings: str, cases: list[Case], outcomes: list[Outcome], folder: OutputFolder, runner: Runner
     ) -> list[Outcome]:
         """Do again the pictures for which `auto` chose otherwise than for those like them."""
-        settled = settle_finds(self.out, folder.receipts())
+        votes = {each.id: vote for each in folder.receipts() if (vote := each.report.get("vote"))}
+        settled = settle_finds(votes)
         finds = {
-            each.id: find
+            each.id: (find, votes[each.id])
             for each in outcomes
-            if (find := settled.get(each.id)) and find not in (each.report["find"], each.report["asked"])
+            if (find := settled.get(each.id)) and find != each.report["find"]
         }
         if not finds:
             return outcomes
@@ -137,14 +138,15 @@ class Batch:
         }
         return [redone.get(each.id, each) for each in outcomes]
 
-    def _work(self, settings: str, finds: dict[str, str], case: Case) -> Outcome:
+    def _work(self, settings: str, finds: dict[str, tuple[str, Vote]], case: Case) -> Outcome:
         strokes = _strokes_of(case)
         marks = case.annotation or (strokes and (read_legend(strokes), digest_extras(strokes)))
         folders = [OUTPUTS[kind].folder for kind in self._kinds]
-        make = partial(self._segment, case, finds.get(case.id, self.options.find))
+        make = partial(self._segment, case, *finds.get(case.id, (self.options.find, None)))
         return reuse_or_make(case, self.out, settings + repr(marks), make, folders)
 
-    def _segment(self, case: Case, find: str) -> Made:
+    def _segment(self, case: Case, find: str, vote: Vote | None) -> Made:
+        """A picture that is done again keeps its `vote`."""
         strokes, mask = _strokes_of(case), case["mask"] if "mask" in case.files else None
         sources = Sources(
             case["photo"], case.annotation or strokes, (), mask, self.names, expected=self._expected
@@ -162,7 +164,6 @@ class Batch:
         outputs, result = done.outputs, done.outputs.result
         # What the painting page has shown the user stands.
         is_painted = strokes and (strokes.parent / FOLDER_LEGEND).is_file()
-        votes = self.options.find == "auto" and not (is_painted or self.options.graph_flag)
         compact = set(self.counting.class_ids) - set(self.counting.skeletons)
         return done.files(), {
             "mask": done.paths["mask"].relative_to(self.out).as_posix(),
@@ -171,8 +172,8 @@ class Batch:
             "message": done.description,
             "find": result.find,
             "scorer": result.scorer,
-            "asked": find,
-            "appearance": describe_appearance(result) if votes else None,
+            "odds": result.odds,
+            "vote": None if is_painted else vote or describe_vote(result),
             "doubt": doubt_of_count(
                 result.doubt, (each for each in outputs.found if each.class_id in compact)
             ),

@@ -97,7 +97,7 @@ def _whole(file: SlideFile, sources: Sources, options: Options, request: Request
     result, files, paths = done.outputs.result, done.files(), done.paths
     remark(done.description)
     if options.find == "auto" and not sources.mask:
-        remark_find(result.find)
+        remark_find(result.find, odds=[result.odds])
     remark_scorer(result.scorer, options)
     if options.model:
         files[paths["mask"]] = mask_in_kind(file, result.labels, paths["mask"]) or files[paths["mask"]]

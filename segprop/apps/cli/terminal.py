@@ -40,8 +40,14 @@ def say(text: str) -> None:
     remark(CLEAR_LINE * sys.stderr.isatty() + one_line(Warning(text)))
 
 
-def remark_find(find: str, where: str = "") -> None:
+def remark_find(find: str, where: str = "", odds: Sequence[float | None] = ()) -> None:
+    """`odds` are those of the pictures that it was chosen for."""
+    from segprop.segmentation.find import CLOSE  # slow to import
+
     remark(f"chose --find {find}{where}: {FINDS[find]}")
+    if close := sum(own is not None and abs(own) < CLOSE for own in odds):
+        other, which = next(each for each in FINDS if each != find), f" for {close}" * (len(odds) > 1)
+        remark(f"that was a close call{which}; --find {other} gives {FINDS[other]}")
 
 
 def remark_scorer(scorer: str, options: "Options") -> None:
@@ -52,8 +58,8 @@ def remark_scorer(scorer: str, options: "Options") -> None:
 def remark_finds(reports: Sequence[Mapping[str, Any]], unit: str) -> None:
     """What `--find auto` chose."""
     for find in FINDS:
-        if count := sum(report.get("find") == find for report in reports):
-            remark_find(find, f" for {count} of {len(reports)} {unit}")
+        if odds := [report.get("odds") for report in reports if report.get("find") == find]:
+            remark_find(find, f" for {len(odds)} of {len(reports)} {unit}", odds)
 
 
 def remark_outcomes(outcomes: Sequence["Outcome"]) -> int:

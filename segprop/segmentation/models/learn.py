@@ -20,6 +20,7 @@ from segprop.io.images.read import as_spacing
 from segprop.io.writer import digest
 from segprop.learning.fitting import teach
 from segprop.learning.training_set import Labelled
+from segprop.segmentation.find import choose_for_model
 from segprop.segmentation.model import Model
 from segprop.segmentation.models.borders import learn_borders
 from segprop.segmentation.models.examples import (
@@ -82,7 +83,8 @@ def learn(
 def learn_from(examples: Sequence[Example], options: Options) -> Model:
     """It goes through the examples a few times, and holds one at a time."""
     labelled = _Labelled(examples, options)
-    learner, validation = teach(labelled, options.find)
+    find = choose_for_model(each[:2] for each in labelled) if options.find == "auto" else options.find
+    learner, validation = teach(labelled, find)
     marked, ids, features = list(labelled.styles.values()), learner.classes.tolist(), str(options.features)
     names, colours = _styles(marked)
     model = Model(
