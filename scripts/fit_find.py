@@ -96,11 +96,9 @@ def report(rows, odds):
             [source, "all" if is_all else "marked", *(f"{sum(each)} of {len(each)}" for each in parts)]
         )
     print(markdown(["Pictures", "Right choice", "The set's strokes", "Few marks", "Many"], table))
-    is_close = abs(odds[is_unseen]) < CLOSE
+    is_close, is_wrong = abs(odds[is_unseen]) < CLOSE, ~is_right[is_unseen]
     print(f"{is_right[is_unseen].mean():.1%} of {is_unseen.sum()} are right.")
-    print(
-        f"Close calls are {is_close.mean():.0%}, and {is_close[~is_right[is_unseen]].mean():.0%} of the wrong ones."
-    )
+    print(f"{is_close.mean():.0%} are close calls, as are {is_close[is_wrong].mean():.0%} of the wrong ones.")
 
 
 if __name__ == "__main__":

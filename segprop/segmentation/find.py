@@ -54,20 +54,23 @@ def choose_for_model(examples: Iterable[tuple[Picture, np.ndarray]]) -> str:
     """From pictures and their ids. A "marked" model loses thin things altogether, so doubt goes to "all".
 
     Small pictures need no scaling down, so there "auto" leaves it to whether the model goes by position.
+    That alone may tell a third class apart, which the odds do not see.
     """
-    odds, are_small, doubt = [], True, CLOSE
+    odds, classes, are_small, doubt = [], set(), True, CLOSE
     for picture, labels in islice(examples, EXAMPLES):
         flat = np.flatnonzero(labels)
         flat = flat[:: len(flat) // LABELS | 1]
         ids, columns = np.unique(labels.take(flat), return_inverse=True)
-        if not can_find_all(picture.shape, len(ids)):
+        classes |= set(ids.tolist())
+        if not can_find_all(picture.shape, len(classes)):
             return "marked"
         if len(ids) > 1:
             by_colour = Picture(picture.pixels, spacing=picture.spacing)
             odds.append(_odds(by_colour, Markers(unravel(flat, labels.shape), columns, len(ids))))
         if not picture.grid.is_full:  # a large stack is too slow to learn at its own size on a mere doubt
             are_small, doubt = False, PLAIN if labels.ndim == 2 else CLOSE
-    return "all" if not odds or np.mean(odds) > -doubt else "auto" if are_small else "marked"
+    find = find_for(np.mean(odds or 0) + doubt)
+    return "auto" if are_small and (find == "marked" or len(classes) > 2) else find
 
 
 def _odds(picture: Picture, markers: Markers) -> float:
