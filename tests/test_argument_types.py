@@ -29,14 +29,14 @@ NEVER = [
 SOMETIMES = {
     None: {"scribbles", "boxes", "clicks", "background", "channel_axis", "spacing", "neighbours", "position",
            "progress", "class_id", "min_size", "ignore", "mu", "exact", "crop", "clamp", "channels",
-           "series", "masks", "mask_holds", "palette", "allow_foreign", "plain"},
+           "series", "masks", "model", "mask_holds", "palette", "allow_foreign", "plain"},
     False: {"exact", "crop", "clamp", "progress", "allow_foreign", "plain"},
     True: {"exact", "crop", "clamp", "allow_foreign", "plain"},
     2.5: {"position", "min_size", "mu"},
     len: {"progress"},
 }  # fmt: skip
 """A value, and the parameters that may take it."""
-SEGMENTING = ("segment", "Segmenter", "Model.segment,")
+SEGMENTING = ("segment", "Segmenter", "Model.segment,", "track")
 CHOSEN_ELSEWHERE = ("method", "features", "find", "graph", "mask")
 HAS_DASK = find_spec("dask") is not None
 PICTURES = {"image": PHOTO, "scribbles": STROKES}

@@ -61,7 +61,7 @@ def read_annotations(
     source = scribbles.path if isinstance(scribbles, ShapeList) else file_of(scribbles)
     annotations = read_marks(image, scribbles, shapes, names, unmarked, known, palette=palette)
     if known:
-        annotations = _among_known(annotations.outlines_as_strokes(), known, source)
+        annotations = among_known(annotations.outlines_as_strokes(), known, source)
     if mask is not None:
         from segprop.io.whole_masks import add_mask
 
@@ -202,7 +202,7 @@ def _from_strokes(
     return as_trimap(strokes) if may_be_trimap and unmarked is None else strokes
 
 
-def _among_known(annotations: Annotations, known: KnownClasses, source: Path | None) -> Annotations:
+def among_known(annotations: Annotations, known: KnownClasses, source: Path | None) -> Annotations:
     with blaming(source):
         check_no_zero(annotations.ids)
         if annotations.kind not in (SAVED_AS_IDS, FROM_SHAPES):

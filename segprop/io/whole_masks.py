@@ -1,6 +1,7 @@
 """Any tool's mask of a whole picture: class ids, black and white, or a number per object."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,6 +39,10 @@ from segprop.io.images.formats import open_raster
 from segprop.io.images.raster import Raster
 
 HOLDS = ("auto", "ids", "objects")
+GROUND = 2**31 - 1  # stands for the background's id until that is known
+
+Masked = tuple[str, Image, Annotations, "ImageLike | Annotations | None"]
+"""What a message calls a picture, the picture, its other marks, and any mask."""
 
 
 def add_mask(
@@ -81,6 +86,31 @@ def add_mask(
         files=(*merged.files, *found.files),
         mask_files=(*found.mask_files, *files_of(source)),
     )
+
+
+def settle_reading(pictures: Callable[[], Iterable[Masked]], holds: str) -> tuple[str, int]:
+    """What the values of several masks are, and the id of their 0. One mask alone may show neither."""
+    shown = {}
+    taken: set[int] = set()
+    classes = Annotations.blank((0,))
+    for name, image, marked, source in pictures():
+        classes = classes.with_classes(marked.ids).with_styles({}, marked.names)
+        with suppress(InputError):  # it is raised when the mask is read, unless another mask settles it
+            mask = None if source is None else add_mask(marked, source, image, holds, GROUND)
+            if mask and mask.mask is not None:
+                ids = {mask.ids[number - 1] for number in np.unique(mask.mask) if number} - {GROUND}
+                if mask.mask_objects is not None or len(ids) > 1:
+                    shown["ids" if mask.mask_objects is None else "objects"] = file_of(source) or name
+                taken |= ids if mask.background == GROUND else set()
+                classes = classes.with_classes(ids).with_styles({}, mask.names)
+    if len(shown) > 1:
+        raise InputError(
+            f"{shown['ids']} seems to hold class ids, but {shown['objects']} a number for each object; "
+            "say which all do with --mask-holds ids or --mask-holds objects (mask_holds in Python)"
+        )
+    if holds == "auto" and shown:  # read again, since some may have been skipped
+        return settle_reading(pictures, next(iter(shown)))
+    return holds, usual_background(classes, taken)
 
 
 def _interpret(

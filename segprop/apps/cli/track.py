@@ -1,50 +1,96 @@
 """What `segprop track` does."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import click
 
-from segprop.apps.cli.options import take_cutting, take_extras, take_options
-from segprop.apps.cli.terminal import open_runner, remark, remark_least_sure, say
+from segprop.apps.cli.options import check_needs, take_cutting, take_extras, take_options, was_given
+from segprop.apps.cli.terminal import open_runner, remark, remark_find, remark_least_sure, say
+from segprop.apps.cli.usage import shared
+from segprop.io.frames.clip import Clip
 from segprop.io.frames.marks import ClipMarks
 from segprop.io.frames.opening import open_clip
+from segprop.io.shapes.numbers import as_shapes
+from segprop.io.shapes.shapes import Shape
+from segprop.segmentation.tracking.learnt import LearntTracker
 from segprop.workflows.exports import COCO
 from segprop.workflows.video.job import Track
 from segprop.workflows.video.stills import save_frames
 from segprop.workflows.video.summaries import TABLE, VIDEO
 
 EXPORTS = {"table": TABLE, "video": VIDEO, "coco": COCO}  # by flag
+OnFrame = tuple[str, Sequence[float]]
 
 
 def run(
     source: Path,
     scribbles: Path | None,
+    masks: Path | None,
+    boxes: Sequence[OnFrame],
+    clicks: Sequence[OnFrame],
     names: dict[int, str],
     out: Path,
     stills: tuple[int, ...],
     **flags: Any,
 ) -> None:
-    if bool(scribbles) == bool(stills):
-        raise click.UsageError("Give either '--scribbles' or '--save-frame'")
+    if stills:
+        _check_only_saving()
+    elif not (scribbles or masks or boxes or clicks or flags["model"]):
+        raise click.UsageError(
+            "Give '--scribbles', '--box', '--click', '--masks', '--model' or '--save-frame'"
+        )
+    check_needs(
+        mask_holds=("--masks", masks), unmarked=("--scribbles", scribbles), palette=("--scribbles", scribbles)
+    )
     cutting, options = take_cutting(flags), take_options(flags, scribbles)
     with (
         closing(open_clip(source, options.axes, options.spacing, options.series)) as clip,
         open_runner() as runner,
     ):
-        if scribbles is None:
+        if stills:
             for path in save_frames(clip, stills, out, say):
                 click.echo(click.format_filename(path))
             return
-        marks = ClipMarks(clip, scribbles, names=names, unmarked=options.unmarked, palette=options.palette)
+        marks = ClipMarks(
+            clip,
+            scribbles or {},
+            _shapes_by_frame(clip, boxes, clicks),
+            masks=masks,
+            mask_holds=options.mask_holds,
+            known=options.known,
+            names=names,
+            unmarked=options.unmarked,
+            palette=options.palette,
+        )
         exports = tuple(name for flag, name in EXPORTS.items() if flags[flag])
         track = Track(clip, marks, out, options, take_extras(flags), exports, cutting)
         outcomes, tables = track.run(runner)
         reused = sum(each.reused for each in outcomes)
         remark(f"{len(clip)} frames done ({reused} of them earlier), from the marks of {len(marks)}")
+        if options.find == "auto" and isinstance(track.tracker, LearntTracker):
+            remark_find("all")
         if "cutout" in track.extras and not cutting.class_ids:
             remark(f"cut out id {track.cutout_ids[0]}; --cutout-class chooses another")
     remark_least_sure(outcomes, marks)
     for name in ("masks", *tables):
         click.echo(click.format_filename(out / name))
+
+
+def _check_only_saving() -> None:
+    needed = (shared.out, *shared.layout)
+    for flag in click.get_current_context().command.params:
+        if flag.name not in ("source", "stills") and flag not in needed and was_given(str(flag.name)):
+            raise click.UsageError(f"--save-frame only saves frames; give {flag.opts[0]} in another run")
+
+
+def _shapes_by_frame(clip: Clip, *kinds: Sequence[OnFrame]) -> dict[int, tuple[Shape, ...]]:
+    """From the boxes and the clicks."""
+    found: dict[int, tuple[list[Sequence[float]], ...]] = defaultdict(lambda: ([], []))
+    for kind, given in enumerate(kinds):
+        for frame, place in given:
+            found[clip.place_of(frame)][kind].append(place)
+    return {index: as_shapes(*own) for index, own in found.items()}

@@ -140,6 +140,7 @@ def _track(request: LayerRequest, check_cancelled: CheckCancelled) -> Iterator[S
     results = track(
         Frames(request.source, check_cancelled),
         {marks.frame: marks.ids for marks in request.marks},
+        find="marked",
         features=str(request.options.features),
         channel_axis=-1,
         spacing=request.source.spacing,

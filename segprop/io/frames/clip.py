@@ -69,6 +69,14 @@ class Clip(Sequence[np.ndarray]):
     def describe(self, index: int) -> str:
         return f"{self.path}, frame {self.ids[index]}"
 
+    def place_of(self, frame: str) -> int:
+        """From its name, or else its number."""
+        if frame in self.ids:
+            return self.ids.index(frame)
+        if not (frame.isdecimal() and len(frame) < 10 and int(frame) < len(self)):
+            raise InputError(f"{self.path}: it has no frame {frame}; choose from 0 to {len(self) - 1}")
+        return int(frame)
+
     def file_name(self, index: int) -> str:
         """What the frame is called as a picture of its own."""
         return f"{self.ids[index]}.png"

@@ -7,21 +7,23 @@ from pathlib import Path
 
 import numpy as np
 
-from segprop.core.annotations import FROM_SHAPES, REST, Annotations
+from segprop.core.annotations import FROM_SHAPES, REST, SAVED_AS_IDS, Annotations
 from segprop.core.arguments import ImageLike, file_of, files_of, is_path
 from segprop.core.arrays.ids import check_class_count
 from segprop.core.errors import InputError, blaming
 from segprop.core.palette import Colour, distinct_colours
-from segprop.io.annotations import read_marks, with_background
-from segprop.io.classes import BACKGROUND, Naming, agree_on_names, find_background, legend_path
+from segprop.io.annotations import among_known, read_marks, with_background
+from segprop.io.classes import BACKGROUND, KnownClasses, Naming, agree_on_names, find_background, legend_path
 from segprop.io.frames.clip import Clip
+from segprop.io.frames.masks import Masks, is_a_mask, read_masks
 from segprop.io.frames.pairing import Pairing
 from segprop.io.shapes.drawing import draw_shapes, shapes_in_pixels
 from segprop.io.shapes.numbering import number_classes
 from segprop.io.shapes.reading import find_shape_lists
 from segprop.io.shapes.shapes import Shape, ShapeList
 
-NO_ANCHOR = "no frame has strokes of two classes; mark the object and its background on one"
+AS_MASK = "give a whole mask with --masks (masks in Python)"
+NO_ANCHOR = f"no frame has strokes of two classes; mark the object and its background on one, or {AS_MASK}"
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,17 @@ class Packed:
     rest: Annotations
     pictures: tuple[bytes, ...]
     """The strokes, and any mask."""
+    weight: tuple[int, bool, int]
+    """How much it says: its classes, whether it gives whole things, and its marked pixels."""
 
     @classmethod
     def of(cls, annotations: Annotations) -> "Packed":
         marks, mask = annotations.marks, annotations.mask
         pictures = (each.astype(marks.dtype, copy=False) for each in (marks, mask) if each is not None)
         rest = replace(annotations, marks=np.broadcast_to(marks.dtype.type(0), marks.shape), mask=None)
-        return cls(rest, tuple(zlib.compress(each.tobytes(), 1) for each in pictures))
+        is_whole = mask is not None or annotations.has_objects
+        weight = len(annotations.ids), is_whole, int(np.count_nonzero(marks)) + len(annotations.clicks)
+        return cls(rest, tuple(zlib.compress(each.tobytes(), 1) for each in pictures), weight)
 
     def unpack(self) -> Annotations:
         blank = self.rest.marks
@@ -56,50 +62,61 @@ class ClipMarks(Mapping[int, Annotations]):
         scribbles: "Path | Mapping[int, ImageLike]",
         shapes: Mapping[int, Sequence[Shape]] | None = None,
         *,
+        masks: "Path | Masks | None" = None,
+        mask_holds: str = "auto",
+        known: KnownClasses | None = None,
         names: Mapping[int, str] | None = None,
         background: int | None = None,
         unmarked: int | None = None,
         palette: str | None = None,
     ) -> None:
-        """`scribbles` is a folder of files named like their frames, a COCO file, or marks by frame."""
+        """`scribbles` and `masks` are folders of files named like their frames, single files, or by frame.
+
+        `known` are a model's classes, which need no marks.
+        """
         source, shapes = scribbles if isinstance(scribbles, Path) else None, shapes or {}
         names = {**(names or {}), **({} if background is None else {background: BACKGROUND})}
-        strokes, self._shape_lists = _by_frame(clip, scribbles)
+        (strokes, self._shape_lists), wholes = _by_frame(clip, scribbles), _masks_by_frame(clip, masks or {})
         if strays := [
-            index for index in (*strokes, *self._shape_lists, *shapes) if index not in range(len(clip))
+            index
+            for index in (*strokes, *self._shape_lists, *shapes, *wholes)
+            if index not in range(len(clip))
         ]:
             raise InputError(f"there are marks for frame {strays[0]!r}, but only frames 0 to {len(clip) - 1}")
-        self.files = sorted(
-            {*files_of(*strokes.values()), *(each.path for each in self._shape_lists.values())}
-        )
+        listed = (each.path for each in self._shape_lists.values())
+        self.files = sorted({*files_of(*strokes.values(), *wholes.values()), *listed})
         self._frames: dict[int, Packed] = {}
+        self._known = known
         for index in sorted({*strokes, *shapes}):
-            photo, own = clip.photo(index), strokes.get(index)
+            photo, own, drawn = clip.photo(index), strokes.get(index), shapes.get(index, ())
             with blaming(None if is_path(own) else f"frame {index}"):
-                self._add(
-                    index,
-                    read_marks(
-                        photo, own, shapes.get(index, ()), unmarked=unmarked, palette=palette, trimap=False
-                    ),
-                )
-        painted = {class_id for each in self._frames.values() for class_id in each.rest.ids}
-        known = agree_on_names(
+                marks = read_marks(photo, own, drawn, unmarked=unmarked, palette=palette, trimap=False)
+                self._add(index, marks, file_of(own))
+        painted = self._ids
+        namings = [
             (legend_path(path), each.rest.names)
             for index, each in self._frames.items()
             if (path := file_of(strokes.get(index)))
-        )
-        named_background = find_background({**known, **names})
-        known |= self._draw_shape_lists(clip, names, (source or Path("the scribbles"), known), painted)
-        if not self._frames and source:
+        ]
+        named = agree_on_names([*([known.naming] if known else []), *namings])
+        background = find_background({**named, **names})
+        named |= self._draw_shape_lists(clip, names, (source or Path("the scribbles"), named), painted)
+        for index, whole in self._read_masks(clip, wholes, mask_holds, {**named, **names}):
+            self._add_mask(index, whole)
+            named, painted = named | whole.names, painted | set(whole.ids)
+            background = whole.background if background is None else background
+        if not self._ids and source:
             raise InputError(f"{source}: it marks no frame; save strokes there, named like {clip.ids[0]}.png")
-        if not self._frames:
-            raise InputError(NO_ANCHOR)
         with blaming(source):
-            self.classes = self._gather({**known, **names}, named_background, painted, clip)
+            if not self._ids:
+                raise InputError(NO_ANCHOR)
+            self.classes = self._gather({**named, **names}, background, painted, clip)
             """With no marks of its own."""
-            if len(self.classes.ids) < 2 and not source:
+            if len(self.classes.ids) < 2:
                 raise InputError(NO_ANCHOR)
             check_class_count(len(self.classes.ids))
+        if unmarked is None and background is None and not known:
+            self._check_are_strokes(clip, strokes)
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -133,8 +150,8 @@ class ClipMarks(Mapping[int, Annotations]):
         )
 
     def fullest(self) -> int:
-        """The frame that marks the most classes."""
-        return max(self, key=lambda index: len(self._frames[index].rest.ids))
+        """The frame whose marks say the most."""
+        return max(self, key=lambda index: self._frames[index].weight, default=0)
 
     def describe(self) -> Iterator[object]:
         """All that decides the masks."""
@@ -144,9 +161,59 @@ class ClipMarks(Mapping[int, Annotations]):
             own, rest = self._frames[index], self._frames[index].rest
             yield index, rest.ids, rest.boxes, rest.clicks, own.pictures, self._shape_lists.get(index)
 
-    def _add(self, index: int, annotations: Annotations) -> None:
+    @property
+    def _ids(self) -> set[int]:
+        marked = {class_id for each in self._frames.values() for class_id in each.rest.ids}
+        return marked | set(self._known.colours if self._known else ())
+
+    @property
+    def _colours(self) -> dict[int, Colour]:
+        """The first that was chosen for each id."""
+        chosen: dict[int, Colour] = {}
+        for each in (self._frames[index].rest for index in sorted(self._frames, reverse=True)):
+            chosen |= each.palette if each.kind != FROM_SHAPES else {}
+        return chosen | dict(self._known.colours if self._known else {})
+
+    def _own(self, index: int, shape: tuple[int, ...]) -> Annotations:
+        return self._frames[index].unpack() if index in self._frames else Annotations.blank(shape)
+
+    def _add(self, index: int, annotations: Annotations, source: Path | None) -> None:
         if annotations.ids:
+            if self._known:
+                annotations = among_known(annotations.outlines_as_strokes(), self._known, source)
             self._frames[index] = Packed.of(annotations)
+
+    def _read_masks(
+        self, clip: Clip, masks: Masks, holds: str, names: Mapping[int, str]
+    ) -> Iterator[tuple[int, Annotations]]:
+        classes = (
+            Annotations.blank(clip.sample.shape).with_classes(self._ids).with_styles(self._colours, names)
+        )
+        return read_masks(clip, masks, classes, holds, self._known)
+
+    def _add_mask(self, index: int, whole: Annotations) -> None:
+        """It takes the place of one that the painting page kept."""
+        own = self._own(index, whole.marks.shape)
+        merged = replace(
+            own.with_classes(whole.ids).with_styles(whole.palette, {}),
+            kind=SAVED_AS_IDS,
+            background=whole.background or own.background,
+            mask=whole.with_classes(own.ids).mask,
+            mask_objects=None,
+            history=None,
+        )
+        if whole.ids:
+            self._frames[index] = Packed.of(merged)
+
+    def _check_are_strokes(self, clip: Clip, strokes: Mapping[int, ImageLike]) -> None:
+        """A mask's 0 would be unmarked, and its things would share the ground among them."""
+        own = self[index := self.fullest()]
+        is_plain = own.mask is None and not own.complete and own.stroked == set(self.classes.ids)
+        if index in strokes and is_plain and not own.clicks and is_a_mask(own, clip.photo(index)):
+            raise InputError(
+                f"{file_of(strokes[index]) or f'frame {index}'}: it outlines things and marks no ground, so "
+                f"they would spread over all; stroke the background too, or {AS_MASK}"
+            )
 
     def _draw_shape_lists(
         self, clip: Clip, names: Mapping[int, str], legends: Naming, painted: set[int]
@@ -155,16 +222,16 @@ class ClipMarks(Mapping[int, Annotations]):
         numbered = number_classes(list(self._shape_lists.values()), names, legends, painted)
         for index, each in zip(self._shape_lists, numbered, strict=True):
             shape = clip.sample.shape
-            strokes = self._frames[index].unpack() if index in self._frames else Annotations.blank(shape)
             with blaming(each.path):
-                self._add(index, draw_shapes(shapes_in_pixels(each, shape), strokes))
+                drawn = draw_shapes(shapes_in_pixels(each, shape), self._own(index, shape))
+            self._add(index, drawn, each.path)
         return numbered[0].names if numbered else {}
 
     def _gather(
         self, names: dict[int, str], background: int | None, painted: set[int], clip: Clip
     ) -> Annotations:
         frames = [self._frames[index].rest for index in self]
-        self._marked = {class_id for each in frames for class_id in each.ids}
+        self._marked = self._ids
         objects = {class_id for each in frames for class_id in each.object_ids}
         if background is None:
             background = _choose_background(find_background(names), self._marked, objects, painted)
@@ -175,14 +242,13 @@ class ClipMarks(Mapping[int, Annotations]):
         if not objects and len(self._marked) > 1 and background not in self._marked:
             background = None
         ids = sorted(self._marked | ({background} if background is not None else set()))
-        chosen: dict[int, Colour] = {}
-        for each in reversed(frames):
-            chosen |= each.palette if each.kind != FROM_SHAPES else {}
         blank = np.broadcast_to(np.uint8(0), clip.sample.shape)
         names = {class_id: names[class_id] for class_id in ids if class_id in names}
         files = files_of(*(path for path in dict.fromkeys(clip.files) if path.name), *self.files)
-        colours = list(distinct_colours(ids, chosen).values())
-        return Annotations(blank, ids, colours, frames[0].kind, names, background, files=files)
+        files += self._known.files if self._known else ()
+        colours = list(distinct_colours(ids, self._colours).values())
+        kind = frames[0].kind if frames and not self._known else SAVED_AS_IDS
+        return Annotations(blank, ids, colours, kind, names, background, files=files)
 
 
 def _by_frame(
@@ -194,6 +260,14 @@ def _by_frame(
     files = {index: path for index, path in enumerate(clip.files) if path.name and path != clip.path}
     shape_lists = find_shape_lists({index: (files.get(index), own) for index, own in scribbles.items()})
     return {index: own for index, own in scribbles.items() if index not in shape_lists}, shape_lists
+
+
+def _masks_by_frame(clip: Clip, masks: "Path | Masks") -> Masks:
+    if not isinstance(masks, Path):
+        return masks
+    if not (found := Pairing(clip).pictures(masks, "_mask")):  # as `segment` names them
+        raise InputError(f"{masks}: it holds no mask; give pictures that are named like {clip.ids[0]}.png")
+    return found
 
 
 def _choose_background(

@@ -28,12 +28,12 @@ class Pairing:
         own = re.escape(fold_name(clip.path.stem))
         self._numbered = re.compile(rf"(?:{own}[ _.-]+)?(?:(?:frame|t)[ _.-]*)?(\d+)")
 
-    def pictures(self, scribbles: Path) -> dict[int, Path]:
-        """Without copies of the frames, which annotators keep beside their files."""
+    def pictures(self, scribbles: Path, ending: str = "") -> dict[int, Path]:
+        """Without copies of the frames, which annotators keep beside their files. Names may have `ending`."""
         if is_annotation(scribbles):
             return {}
         paths = [scribbles] if scribbles.is_file() else list_pictures(scribbles)
-        placed = ((self._find(path.stem, path), path) for path in paths if not self._is_clip(path))
+        placed = ((self._find(path.stem, path, ending), path) for path in paths if not self._is_clip(path))
         pairs = [(index, path) for index, path in placed if not self._is_copy(path, index)]
         self._check_one_each(pairs)
         return dict(pairs)
@@ -50,7 +50,8 @@ class Pairing:
         self._check_one_each((index, each.path) for index, each in pairs)
         return dict(pairs)
 
-    def _find(self, name: str, path: Path) -> int:
+    def _find(self, name: str, path: Path, ending: str = "") -> int:
+        name = name if fold_name(name) in self._by_name else name.removesuffix(ending)
         if (index := self._by_name.get(fold_name(name))) is not None:
             return index
         numbered = self._numbered.fullmatch(fold_name(name))

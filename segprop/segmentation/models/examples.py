@@ -1,7 +1,6 @@
 """Pictures and their marks to learn from, through the same readers as for segmenting."""
 
-from collections.abc import Callable, Mapping, Sequence, Sized
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property, reduce
 from pathlib import Path
@@ -17,14 +16,14 @@ from segprop.core.errors import InputError, blaming
 from segprop.core.image import Image
 from segprop.features.backbone import COLOUR_ONLY
 from segprop.io.annotations import read_marks, with_background
-from segprop.io.classes import Naming, agree_on_names, legend_path, usual_background
+from segprop.io.classes import Naming, agree_on_names, legend_path
 from segprop.io.folders import Case, list_photos, list_pictures, pair_by_name
 from segprop.io.images.read import read_image
 from segprop.io.shapes.numbering import number_classes
 from segprop.io.shapes.pairing import pair_with_marks
 from segprop.io.shapes.reading import find_shape_lists
 from segprop.io.shapes.shapes import ShapeList
-from segprop.io.whole_masks import add_mask
+from segprop.io.whole_masks import Masked, add_mask, settle_reading
 from segprop.segmentation.options import SAVED, Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.solve import solve
@@ -32,7 +31,6 @@ from segprop.segmentation.solve import solve
 Pairs = Mapping[str, tuple[Any, ...]]
 """An image and then any number of marks, by what a message calls the image."""
 PAIRED = "give a list of images, and a list as long with the scribbles of each, or None; or give two folders"
-GROUND = 2**31 - 1  # stands for the background's id until that is known
 
 
 class Example(NamedTuple):
@@ -72,7 +70,7 @@ class Examples(Sequence[Example]):
         example, mask = self._without_mask(index), self._masks.get(self._pairs[index][0])
         if mask is None:
             return example
-        holds, background = self._meaning
+        holds, background = self._reading
         with blaming(None if is_path(mask) else example.name):
             marked = add_mask(example.annotations, mask, example.image, holds, background)
         return example._replace(annotations=marked)
@@ -92,39 +90,12 @@ class Examples(Sequence[Example]):
         return Example(name, image, reduce(_merged, parts))
 
     @cached_property
-    def _meaning(self) -> tuple[str, int]:
-        """What the masks' values are, and the id of their 0. One mask alone may show neither."""
-        return self._settle(self._options.mask_holds)
+    def _reading(self) -> tuple[str, int]:
+        def pictures() -> Iterator[Masked]:
+            for index, (name, *_) in enumerate(self._pairs):
+                yield name, *self._without_mask(index)[1:], self._masks.get(name)
 
-    def _settle(self, holds: str) -> tuple[str, int]:
-        shown = {}
-        taken: set[int] = set()
-        classes = Annotations.blank((0,))
-        for index, (name, *_) in enumerate(self._pairs):
-            _, image, marked = self._without_mask(index)
-            classes = classes.with_classes(marked.ids).with_styles({}, marked.names)
-            with suppress(
-                InputError
-            ):  # it is raised when the example is read, unless another mask settles it
-                mask = (
-                    add_mask(marked, self._masks[name], image, holds, GROUND) if name in self._masks else None
-                )
-                if mask and mask.mask is not None:
-                    ids = {mask.ids[number - 1] for number in np.unique(mask.mask) if number} - {GROUND}
-                    if mask.mask_objects is not None or len(ids) > 1:
-                        shown["ids" if mask.mask_objects is None else "objects"] = (
-                            file_of(self._masks[name]) or name
-                        )
-                    taken |= ids if mask.background == GROUND else set()
-                    classes = classes.with_classes(ids).with_styles({}, mask.names)
-        if len(shown) > 1:
-            raise InputError(
-                f"{shown['ids']} seems to hold class ids, but {shown['objects']} a number for each object; "
-                "say which all do with --mask-holds ids or --mask-holds objects (mask_holds in Python)"
-            )
-        if holds == "auto" and shown:  # read again, since some may have been skipped
-            return self._settle(next(iter(shown)))
-        return holds, usual_background(classes, taken)
+        return settle_reading(pictures, self._options.mask_holds)
 
 
 def naming_of(annotations: Annotations) -> Naming:

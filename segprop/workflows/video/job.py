@@ -15,6 +15,7 @@ from segprop.io.writer import digest
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.solve import solve
+from segprop.segmentation.tracking.learnt import LearntTracker, Solved, choose_tracker
 from segprop.segmentation.tracking.tracked import Tracked
 from segprop.segmentation.tracking.tracker import Tracker
 from segprop.workflows.exports import COCO
@@ -71,12 +72,16 @@ class Track:
         return outcomes, tables
 
     @cached_property
+    def tracker(self) -> Tracker | LearntTracker:
+        return choose_tracker(self.clip, self.marks, self.options)
+
+    @cached_property
     def cutout_ids(self) -> tuple[int, ...]:
         """The same for all frames: by default the one that `segment` would cut out of a marked frame."""
         if self.cutting.class_ids:
             return self.cutting.class_ids
-        index = self.marks.fullest()
-        return (solve(PreparedImage(self.clip.photo(index)), self.marks.on(index), self.options).subject,)
+        index, options = self.marks.fullest(), replace(self.options, find="marked")
+        return (solve(PreparedImage(self.clip.photo(index)), self.marks.on(index), options).subject,)
 
     def _tables(self, folder: OutputFolder) -> list[str]:
         """One that an earlier run wrote is kept up to date."""
@@ -99,7 +104,8 @@ class Track:
             raise InputError(
                 f"{self.out}: {self.clip.masks_name} would lie among the strokes; choose another with -o"
             )
-        check_outputs([self.out / name for name in tables], inputs)
+        check_outputs([self.out / name for name in tables], [*inputs, *self.marks.classes.files])
+        self.tracker  # noqa: B018 - so that what it refuses leaves earlier results alone
 
     @cached_property
     def _key(self) -> str:
@@ -118,8 +124,7 @@ class Track:
             runner.bar("Tracking", "frame") as progress,
         ):
             checkpoint, saved_at = scratch / "checkpoint", time.monotonic()
-            tracker = Tracker(self.clip, self.marks, self.options)
-            for frame in tracker.follow(_read_checkpoint(checkpoint, min(missing))):
+            for frame in self.tracker.follow(_read_checkpoint(checkpoint, min(missing))):
                 if frame.index in missing:
                     done[frame.index] = self._keep(folder, cases[frame.index], frame)
                 progress(frame.index + 1, len(cases))
@@ -129,7 +134,7 @@ class Track:
                     _write_checkpoint(checkpoint, frame)
                     saved_at = time.monotonic()
 
-    def _keep(self, folder: OutputFolder, case: Case, frame: Tracked) -> Outcome:
+    def _keep(self, folder: OutputFolder, case: Case, frame: Tracked | Solved) -> Outcome:
         cutting = replace(self.cutting, class_ids=self.cutout_ids if "cutout" in self.extras else ())
         with blaming(self.clip.describe(frame.index)):
             outputs = Outputs(frame.result(), cutting)
@@ -145,7 +150,7 @@ class Track:
         return Request(targets).paths(self.clip.sample, self.marks.classes)
 
 
-def _write_checkpoint(path: Path, frame: Tracked) -> None:
+def _write_checkpoint(path: Path, frame: Tracked | Solved) -> None:
     state = frame.checkpoint()
     write_files({path: f"{frame.index}\n{digest(state)}\n".encode() + state})
 
