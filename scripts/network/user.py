@@ -71,7 +71,7 @@ class Sitting(MistakeFinder):
 
     def _apply(self, mark, class_id):
         for correction in self._corrections(mark, class_id):
-            window, pixels = self(correction, EFTP())
+            window, pixels, _ = self(correction, EFTP())
             self.mask[window][pixels] = class_id
         self.mask[mark] = class_id
         self.marks[mark] = class_id * self.has_history
