@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from animals import COATS, animal, strokes_for
 from common import ROOT
-from composites import composites
 from matplotlib.font_manager import findfont
 from painter import chromium, painting, settle
 from PIL import Image, ImageDraw, ImageFont, ImageOps
@@ -54,10 +54,10 @@ def nuclei(scratch):
 def cutout(scratch):
     photo = IMAGES / "astronaut.jpg"
     real = segprop.segment(photo, SCRIBBLES / "astronaut.png").cutout(background=BACKDROP)
-    case = [each for each in composites(["astronaut", "rocket"]) if each.coat == "hair"][-1]
-    drawn = segprop.segment(case.rgb, case.strokes).cutout(1, background=BACKDROP)
+    rgb, alpha = animal("hair")
+    drawn = segprop.segment(rgb, strokes_for(alpha)).cutout(1, background=BACKDROP)
     head, corner = np.s_[:260, 95:355], np.s_[30:290, 310:570]
-    panels = np.asarray(Image.open(photo))[head], real[head], case.rgb[corner], drawn[corner]
+    panels = np.asarray(Image.open(photo))[head], real[head], rgb[corner], drawn[corner]
     return Image.fromarray(np.hstack([each[..., :3] for each in panels]))
 
 
@@ -124,11 +124,12 @@ def notebook(_):
 
 def report(scratch):
     """The gallery, on drawn animals, since the sample photos have no truth."""
-    for case in composites(["rocket"]):
-        truth = np.where(case.alpha > 0.5, 1, 2).astype(np.uint8)
-        for kind, pixels in (("images", case.rgb), ("truth", truth)):
+    for coat in COATS:
+        rgb, alpha = animal(coat)
+        truth = np.where(alpha > 0.5, 1, 2).astype(np.uint8)
+        for kind, pixels in (("images", rgb), ("truth", truth)):
             (scratch / "drawn" / kind).mkdir(parents=True, exist_ok=True)
-            Image.fromarray(pixels).save(scratch / "drawn" / kind / f"{case.coat}.png")
+            Image.fromarray(pixels).save(scratch / "drawn" / kind / f"{coat}.png")
     run(scratch, "evaluate", "drawn", "-o", "out", "--method", "eftp", "--method", "watershed", "--jobs", 1)
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1100, "height": 3000})  # so that nothing scrolls

@@ -189,3 +189,34 @@ def test_a_batch_redraws_its_cutouts_when_their_flags_change(run, dataset):
     command = "batch", "set/images", "--scribbles", "set/scribbles", "-o", "out", "--jobs", 1
     assert run(*command, "--cutouts").status == run(*command, "--cutout-background", "red").status == 0
     assert load("out/cutouts/c.png")[0, 0].tolist() == [255, 0, 0, 255]
+
+
+@pytest.mark.parametrize("screen", [(30, 190, 70), (20, 60, 220)])
+@pytest.mark.parametrize("length", [10, 22])
+def test_fur_that_the_mask_closed_keeps_none_of_a_screens_colour(screen, length):
+    rng = np.random.default_rng(0)
+    tips = 52 + length * np.interp(ANGLE, np.linspace(-np.pi, np.pi, 300), rng.random(300))
+    alpha = ndimage.gaussian_filter(((tips - RADIUS) / 10).clip(0, 1), 0.5)
+    photo = (screen + alpha[..., None] * (FRONT - screen) + rng.normal(0, 2, FRONT.shape)).astype(np.uint8)
+    cutout = draw_cutout(photo, ndimage.binary_closing(alpha > 0.2, iterations=2))
+    soft = (alpha > 0.2) & (alpha < 0.95)
+    assert np.mean(abs(cutout[..., :3] - FRONT).max(axis=-1)[soft] > 30) < 0.03
+    assert abs(cutout[..., 3] / 255 - alpha)[soft].mean() < 0.05
+
+
+def test_gaps_are_opened_in_a_ragged_thing_but_not_in_a_smooth_one_or_under_a_stroke():
+    holes = (np.hypot(Y - 90, abs(X - 110) - 25) < 4) & (RADIUS < 45)
+    leafy = (RADIUS < 45) | ((RADIUS < 70) & (abs(np.sin(25 * ANGLE)) < 0.45))
+    stroke = (Y == 90) & (X > 110) & (RADIUS < 40)
+    opacity = draw_cutout(composite(1.0 * (leafy & ~holes), clutter=5), leafy, marked=stroke)[..., 3]
+    assert opacity[holes & (X < 110)].mean() < 25 and opacity[holes & (X > 110)].min() == 255
+    assert opacity[(RADIUS < 43) & ~holes].mean() > 250
+    eyes = draw_cutout(composite(BODY * ~holes, clutter=5), BODY > 0.5)[holes, 3]
+    assert eyes.min() == 255
+
+
+@pytest.mark.parametrize("ground", [0, 255])
+def test_shade_and_shine_do_not_pass_for_the_ground(ground):
+    lit = 0.7 * ((RADIUS - 25) / 20).clip(0, 1)[..., None]
+    photo = np.where(BODY[..., None] > 0.5, FRONT + lit * (ground - FRONT), ground).astype(np.uint8)
+    assert draw_cutout(photo, BODY > 0.5)[RADIUS < 36, 3].min() == 255

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from segprop.analysis.matting.hair import TOUCHING, find_hair
+from segprop.analysis.matting.hair import TOUCHING, find_hair, signed_depth
 from segprop.analysis.matting.sides import Sides
 
 TRIMAP_SHARE, TRIMAP_SIDE_SHARE = 0.2, 0.15  # what a trimap marks at least: of the picture, and of each side
@@ -13,6 +13,7 @@ EDGE, EDGE_SHARE = 2, 1 / 600  # how far the band reaches at least: in pixels, a
 BLUR = 0.025  # how far a soft edge may reach, of the picture's size
 # A pixel is mixed if it is this far from its side, in alpha and in standard deviations, and fits a mix.
 MIXED, SIGNIFICANT, MAX_MISFIT = 0.08, 4, 12
+PLAIN, VIVID = 0.05, 50  # a screen: its deviation in alpha, and the gap between its channels in levels
 MARGIN = 3  # pixels around what was found, where it fades out
 
 
@@ -34,16 +35,16 @@ def find_band(rgb: np.ndarray, mask: np.ndarray, marked: np.ndarray, step: int) 
     few = np.s_[::step, ::step]
     if mask[few].all() or not mask[few].any():
         return band & ~spines & ~marked
+    depth = signed_depth(mask[few])
+    hair = _with_margin(find_hair(rgb[few], depth, marked[few]))
+    mixed, on_plain = _find_mixed(rgb[few], depth, hair)
+    band |= at_full_size(_with_margin(mixed), step, mask.shape)
+    spines &= ~at_full_size(on_plain, step, mask.shape)
+    return (band & ~spines | at_full_size(hair, step, mask.shape)) & ~marked
 
-    def at_full_size(found: np.ndarray) -> np.ndarray:
-        return found.repeat(step, 0).repeat(step, 1)[: mask.shape[0], : mask.shape[1]]
 
-    inside, outside = (
-        ndimage.distance_transform_edt(each).astype(np.float32) for each in (mask[few], ~mask[few])
-    )
-    hair = _with_margin(find_hair(rgb[few], inside - outside, marked[few]))
-    band |= at_full_size(_with_margin(_find_blur(rgb[few], inside - outside, hair)))
-    return (band & ~spines | at_full_size(hair)) & ~marked
+def at_full_size(found: np.ndarray, step: int, shape: tuple[int, ...]) -> np.ndarray:
+    return found.repeat(step, 0).repeat(step, 1)[: shape[0], : shape[1]]
 
 
 def _spines(region: np.ndarray, deep: np.ndarray, side: int) -> np.ndarray:
@@ -55,16 +56,31 @@ def _spines(region: np.ndarray, deep: np.ndarray, side: int) -> np.ndarray:
     return thin & (inner | ~ndimage.maximum_filter(inner, 3))
 
 
-def _find_blur(rgb: np.ndarray, depth: np.ndarray, hair: np.ndarray) -> np.ndarray:
-    """Where the colour by the outline is plainly a mix: a soft edge, or gaps in fur that the mask closed."""
-    reach = BLUR * math.sqrt(depth.size)
-    near, outline = abs(depth) <= reach, abs(depth) <= EDGE
-    sides = Sides(rgb, depth > min(reach, depth.max() / 2), (depth < max(-reach, depth.min() / 2)) & ~hair)
-    reading, own = sides.read(rgb[near], *np.nonzero(near)), (depth[near] > 0).astype(float)
-    needed = np.maximum(MIXED, SIGNIFICANT * np.sqrt(reading.variance(own)))
-    mixed = np.zeros_like(near)
-    mixed[near] = (abs(reading.alpha.clip(0, 1) - own) > needed) & (reading.misfit < MAX_MISFIT)
-    return ndimage.binary_propagation(outline, TOUCHING, outline | mixed) & ~outline
+def _find_mixed(rgb: np.ndarray, depth: np.ndarray, hair: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the colour by the outline is a mix, as in a soft edge or in fur that the mask closed.
+
+    Also the part of that where the ground is plain, so that even a thin thing is read right. A screen's
+    colour is followed deep into the fur. A grey is not, since shade and shine would pass for it.
+    """
+    reach, core = BLUR * math.sqrt(depth.size), depth.max() / 2
+    behind = (depth < max(-reach, depth.min() / 2)) & ~hair
+    mixed, plain = np.zeros((2, *depth.shape), bool)
+    for inwards in (reach, core) if core > reach else (reach,):
+        near = (depth >= -reach) & (depth <= inwards)
+        reading = Sides(rgb, depth > min(inwards, core), behind).read(rgb[near], *np.nonzero(near))
+        own = 1.0 * (depth[near] > 0)
+        needed = np.maximum(MIXED, SIGNIFICANT * np.sqrt(reading.variance(own)))
+        found = (abs(reading.alpha.clip(0, 1) - own) > needed) & (reading.misfit < MAX_MISFIT)
+        is_plain = reading.behind_variance < PLAIN**2
+        is_screen = is_plain & (np.ptp(reading.behind, axis=1) > VIVID)
+        found &= is_screen | (inwards == reach)
+        mixed[near] |= found
+        plain[near] |= found & is_plain
+        if not is_screen.any():
+            break
+    outline = abs(depth) <= EDGE
+    joined = ndimage.binary_propagation(outline, TOUCHING, outline | mixed)
+    return joined & ~outline, joined & plain
 
 
 def _with_margin(found: np.ndarray) -> np.ndarray:

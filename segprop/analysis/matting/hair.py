@@ -32,8 +32,12 @@ HAIRY = (
 TOUCHING = np.ones((3, 3), bool)
 
 
+def signed_depth(mask: np.ndarray) -> np.ndarray:
+    """Each pixel's distance to the other side: positive in the mask, and negative outside."""
+    return (ndimage.distance_transform_edt(mask) - ndimage.distance_transform_edt(~mask)).astype(np.float32)
+
+
 def find_hair(rgb: np.ndarray, depth: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    """`depth` is each pixel's distance to the other side: positive in the mask, and negative outside."""
     size = np.sqrt(depth.size)
     thinness = _thinness(rgb, depth)
     far = (depth < max(-FAR * size, depth.min() / 2)) | (marked & (depth < 0))

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from segprop.analysis.matting.alpha import solve_alpha
-from segprop.analysis.matting.band import find_band, is_trimap
+from segprop.analysis.matting.band import at_full_size, find_band, is_trimap
 from segprop.analysis.matting.enlarge import enlarge, shrink
 from segprop.analysis.matting.foreground import unmix
+from segprop.analysis.matting.gaps import find_gaps
 from segprop.analysis.matting.sides import Sides
 from segprop.core.arrays.tiles import Span, tiles
 
@@ -22,7 +23,13 @@ def draw_matte(rgb: np.ndarray, mask: np.ndarray, marked: np.ndarray) -> np.ndar
     """RGBA. Pixels that are `marked` keep the mask's word."""
     if mask.all() or not mask.any():
         return _hard(rgb, mask)
-    unknown = ~marked if is_trimap(mask, marked) else find_band(rgb, mask, marked, _step(mask, SAMPLES))
+    if is_trimap(mask, marked):
+        unknown = ~marked
+    else:
+        step = _step(mask, SAMPLES)
+        gaps = find_gaps(*(each[::step, ::step] for each in (rgb, mask, marked)))
+        mask = mask & (marked | ~at_full_size(gaps, step, mask.shape))
+        unknown = find_band(rgb, mask, marked, step)
     factor = math.ceil(math.sqrt(np.count_nonzero(unknown) / MOST_UNKNOWN))
     if factor <= 1:
         return _solve_tiles(rgb, mask, unknown)
