@@ -30,5 +30,6 @@ def test_a_tiny_fit_gives_weights_for_the_shipped_features_and_lowers_the_loss(m
         shipped = fitted_network("corrections", names).weights
         assert weights.keys() >= shipped.keys() and np.isfinite(list(scores.values())).all()
         network = Network({name: torch.tensor(values) for name, values in weights.items()})
+        monkeypatch.setattr(network, "_rectified", torch.relu)
         losses.append(np.mean([corrections.loss_of(network, each) for each in examples]))
     assert losses[1] < losses[0]
