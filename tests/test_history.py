@@ -226,3 +226,41 @@ def test_a_corrected_mask_is_set_aside_by_the_first_command(run, command):
     assert "holds your corrections" in run(command, *first).err and np.array_equal(load(mask), START.labels)
     assert corrected in [each.read_bytes() for each in Path().glob("**/set-aside/**/*.png")]
     assert "moved" not in run(command, *first, "--method", "spreading").err
+
+
+def test_a_blob_or_a_line_that_is_trimmed_keeps_the_rest():
+    y, x = np.indices(FIRST.shape)
+    radii, class_id = np.hypot(y - 60, x - 35), click((35, 60))[2]
+    for whole, covered in ((radii < 20, radii >= 16), ((y == 60) & (x < 70), abs(x - 35) < 15)):
+        marks = [
+            ((whole & own) * mark).astype(np.uint8)
+            for own, mark in ((True, class_id), (covered, 3 - class_id))
+        ]
+        assert (after(*({"scribbles": each} for each in marks)).labels[whole & ~covered] == class_id).all()
+
+
+def test_a_withdrawn_mark_can_be_made_again():
+    wrong, beside = click(SLIP), (SLIP[0] + 1, *click(SLIP, right=True)[1:])
+    lists = [wrong], [wrong, beside], [wrong, beside, wrong]
+    assert same(after(*({"clicks": each} for each in lists)), after({"clicks": [wrong]}))
+    drawn = {"scribbles": stroke(SLIP)}
+    assert same(after(drawn, {"clicks": [beside]}, drawn), after(drawn))
+
+
+def test_a_shorter_list_erases_only_if_nothing_is_added():
+    one, two, three = map(click, OTHERS[:3])
+    both = after({"clicks": [one]}, {"clicks": [one, two]})
+    assert same(after({"clicks": [two]}, start=both), after({"clicks": [two]}))
+    assert after({"clicks": [one, three]}, start=both).labels[two[1], two[0]] == two[2]
+
+
+def test_the_newest_mark_alone_keeps_the_subject():
+    first = SEGMENTER.segment((3 - FIRST) * (FIRST > 0))
+    assert after({"clicks": [(*SLIP, 1)]}, start=first).subject == first.subject == 2
+
+
+def test_labels_that_were_edited_by_hand_are_not_replayed_over():
+    edited = SEGMENTER.segment(FIRST)
+    edited.labels[:8, :8] = 3 - edited.labels[0, 0]
+    over = (3 - FIRST) * (FIRST > 0) * (np.cumsum(FIRST == 1).reshape(FIRST.shape) < 9) * (FIRST == 1)
+    assert (after({"scribbles": over.astype(np.uint8)}, start=edited).labels == edited.labels)[:8, :8].all()

@@ -197,3 +197,24 @@ def test_strokes_drawn_one_at_a_time_are_as_good_as_all_at_once(open_tab, data):
         and iou(tab.mask("a.png"), truth) > 0.7
     )
     assert not tab.sure("work", "a.png").json["corrected"]  # so that its strokes teach, and not its mask
+
+
+def test_a_deleted_class_does_not_come_back_as_the_background(open_tab):
+    photo, marks, _ = shapes()
+    (tab := open_tab(photo)).sure("classes", add=True)
+    tab.stroke("a.png", marks)
+    tab.sure("classes", id=2, into=0)
+    tab.edit("a.png", add={"clicks": [[120, 72, 3]]})
+    tab.sure("classes", id=3, background=True)
+    tab.paint("a.png", marks == 1, 0)
+    assert 2 not in tab.mask("a.png")
+
+
+def test_an_erased_first_stroke_stays_erased_under_other_options(open_tab):
+    slipped = FIRST.copy()
+    slipped[60:65, 20:50] = 1
+    (tab := open_tab(HORSE, slipped)).paint("a.png", PLACES[2], 3 - tab.mask("a.png")[PLACES[2]][0, 0])
+    tab.paint("a.png", np.s_[60:65, 20:50], 0)
+    assert np.array_equal(
+        segprop.segment("images/a.png", "strokes/a.png", find="marked").labels, tab.mask("a.png")
+    )

@@ -165,6 +165,10 @@ class Annotations:
     def to_ids(self, numbers: np.ndarray) -> np.ndarray:
         return look_up(np.insert(self.classes, 0, 0), numbers)
 
+    def to_numbers(self, ids: np.ndarray) -> np.ndarray:
+        """0 stays 0, so no class may have that id."""
+        return np.searchsorted([0, *self.ids], ids).astype(self.marks.dtype)
+
     def with_clicks(self) -> np.ndarray:
         """`marks`, with a dab at each click. Of two on one pixel, the later counts."""
         dabs = np.zeros_like(self.marks)

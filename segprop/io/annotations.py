@@ -163,6 +163,8 @@ def with_background(annotations: Annotations, given: int | None = None) -> Annot
 def _choose_background(annotations: Annotations) -> int | None:
     ids, named, stroked = annotations.ids, find_background(annotations.names), annotations.stroked
     boxed = {box.class_id for box in annotations.boxes}
+    if annotations.history:  # the newest mark alone must give what all of them would
+        stroked = stroked.union(*(each.strokes.classes for each in annotations.history.parts))
     if annotations.background is not None:
         return annotations.background
     if named in ids:

@@ -85,6 +85,8 @@ def _unhonoured(plan: Plan, annotations: Annotations, options: Options) -> str |
     )
     as_published = options.as_published
     is_marked = bool(annotations.boxes or annotations.markers.columns.size)
+    if annotations.outlines and annotations.mask is not None:
+        return "outlines and a mask each describe the whole picture; give one of the two"
     if annotations.history and annotations.history.settings == options.digest:
         return None  # they made the mask's first answer, and would make it again
     if plan.scorer == "mask":

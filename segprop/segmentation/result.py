@@ -127,7 +127,7 @@ class Result:
             mask=self.numbers,
             edits=marked.edits,
             mask_objects=marked.mask_objects,
-            history=self.history,
+            history=self._history_if_unedited(),
         )
 
     def overlay(self) -> np.ndarray:
@@ -186,7 +186,7 @@ class Result:
         """The mask's file, which remembers the marks."""
         marked = self.annotations
         labels = self.labels.astype(np.min_scalar_type(max(marked.ids)), copy=False)
-        notes = encode_notes(self.history, labels)
+        notes = encode_notes(self._history_if_unedited(), labels)
         return encode_mask(labels, marked.palette, suffix, self.image.calibration, marked.names, notes)
 
     def corrected(self, path: Path) -> Corrected | None:
@@ -217,6 +217,11 @@ class Result:
         if self.image.missing is not None:
             pixels[self.image.missing] = 0
         return pixels
+
+    def _history_if_unedited(self) -> History | None:
+        """Replaying it would undo whatever the caller has since written into `labels`."""
+        solved = self._spread(self.classes[self._solved.table.winners])
+        return self.history if np.array_equal(solved, self.labels) else None
 
     def _check_class(self, class_id: Any) -> int:
         check_type("class_id", class_id, Real, f"one of {self.classes.tolist()}")

@@ -13,12 +13,11 @@ from segprop.core.annotations import Annotations
 from segprop.core.arguments import Progress
 from segprop.core.history import History, Marks, Step
 from segprop.core.objects import Objects
-from segprop.io.annotations import with_background
 from segprop.segmentation.answer import first_answer
 from segprop.segmentation.boxes.laying import boxed_objects, lay_boxes
 from segprop.segmentation.boxes.outlines import lay_outlines
 from segprop.segmentation.corrections.apply import apply_corrections
-from segprop.segmentation.corrections.first_marks import is_afresh, needs_solving, revise_marks
+from segprop.segmentation.corrections.first_marks import alone, is_afresh, needs_solving, revise_marks
 from segprop.segmentation.corrections.marks import last_clicks, marks_of, with_marks
 from segprop.segmentation.corrections.objects import carry_objects
 from segprop.segmentation.corrections.replay import changed_pixels, replay
@@ -72,13 +71,12 @@ def solve(
 
 def needs_mask(prepared: PreparedImage, annotations: Annotations, options: Options) -> bool:
     """Whether their mask counts. If not, the marks alone give the same answer."""
-    history = annotations.history
-    return not (history and is_afresh(_revise(prepared, annotations, options), history, options))
+    return not is_afresh(_revise(prepared, annotations, options), annotations, options)
 
 
 def _revise(prepared: PreparedImage, annotations: Annotations, options: Options) -> Revision:
     def answer_to(marks: Marks) -> np.ndarray:
-        return _solve_alone(prepared, marks, annotations, options).numbers
+        return solve(prepared, alone(marks, annotations), options).numbers
 
     return revise_marks(prepared.picture(options), annotations, options, answer_to)
 
@@ -89,8 +87,8 @@ def _continue(
     """From an earlier mask, which has no gaps."""
     history, converged, first = annotations.history or History(), True, None
     revision = _revise(prepared, annotations, options)
-    if needs_solving(revision, history, options):
-        first = _solve_alone(prepared, revision.first, annotations, options, progress)
+    if needs_solving(revision, annotations, options):
+        first = solve(prepared, alone(revision.first, annotations), options, progress)
         annotations, converged = annotations.with_classes(first.annotations.ids), first.converged
         history = replace(history, find=first.find, background=first.annotations.background)
 
@@ -99,7 +97,7 @@ def _continue(
         added = new.ids - marks.without(new).ids - {history.background}
         if added and annotations.complete and history.first and not new.boxes:
             # The first mark of a class gets all that it would have got as one of the first marks.
-            fresh = _numbers(_solve_alone(prepared, marks, annotations, options), annotations)
+            fresh = annotations.to_numbers(solve(prepared, alone(marks, annotations), options).labels)
             numbers = np.where(np.isin(fresh, [*map(annotations.number, added)]), fresh, numbers)
         solved, laid = (
             ProbabilityMap.certain(numbers, len(annotations.ids)),
@@ -109,7 +107,7 @@ def _continue(
         converged &= solved.converged
         return solved.numbers()
 
-    start = None if first is None else _numbers(first, annotations)
+    start = None if first is None else annotations.to_numbers(first.labels).clip(1)
     numbers, marks, steps = replay(history, revision, annotations, correct, start)
     history = replace(
         history, first=revision.first, steps=steps, given=revision.given, picture=prepared.digest
@@ -119,25 +117,6 @@ def _continue(
     objects, plan = _objects(prepared, solved, annotations, options), replace(plan, find=history.find)
     weigh = partial(weigh_mask, prepared.image, solved, annotations.markers, options.method, options.channels)
     return Result(prepared.image, annotations, solved, plan, objects, options, history, weigh)
-
-
-def _numbers(result: Result, classes: Annotations) -> np.ndarray:
-    """Among those classes. Pixels without data take the first."""
-    return (np.searchsorted(classes.ids, result.labels) + 1).astype(classes.marks.dtype)
-
-
-def _solve_alone(
-    prepared: PreparedImage,
-    marks: Marks,
-    annotations: Annotations,
-    options: Options,
-    progress: Progress | None = None,
-) -> Result:
-    """As if no other mark had ever been made."""
-    background = annotations.history.background if annotations.history else None
-    blank = Annotations.blank(prepared.image.shape).with_classes(filter(None, (*marks.ids, background)))
-    named = replace(blank, names=annotations.names, background=background)
-    return solve(prepared, with_background(with_marks(named, marks)), options, progress)
 
 
 def _correct(

@@ -85,5 +85,4 @@ class StrokeHistory:
 
 def _with_mask(annotations: Annotations, mask: SavedMask) -> Annotations:
     marked = annotations.with_classes(mask.ids.union(mask.history.ids if mask.history else ()))
-    numbers = np.searchsorted([0, *marked.ids], mask.labels).astype(marked.marks.dtype)
-    return replace(marked, mask=numbers, history=mask.history, complete=True)
+    return replace(marked, mask=marked.to_numbers(mask.labels), history=mask.history, complete=True)

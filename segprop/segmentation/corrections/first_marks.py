@@ -12,6 +12,7 @@ from segprop.core.arrays.lattice import neighbours
 from segprop.core.arrays.resample import resample_nearest
 from segprop.core.history import History, Marks, Pixels
 from segprop.features.picture import Picture
+from segprop.io.annotations import with_background
 from segprop.segmentation.corrections.marks import followed_by, marks_of, with_marks
 from segprop.segmentation.corrections.withdrawal import Revision, revise
 from segprop.segmentation.find import choose_find
@@ -34,13 +35,13 @@ def revise_marks(
     """New marks correct the mask, but for those that belong with the first ones."""
     history = annotations.history or History()
     revision = revise(history, marks_of(annotations), picture.shape, annotations.complete)
-    if history.settings != options.digest or options.model:
+    if not _can_solve(annotations, options):
         return revision
     first, new = revision.first, revision.new
     every = reduce(partial(followed_by, shape=picture.shape), (*revision.steps, new), first)
     if first.ids != history.first.ids or (new and options.as_published):
         merged = _all_first(revision, every)
-        return merged if needs_solving(merged, history, options) else revision
+        return merged if needs_solving(merged, annotations, options) else revision
     if not (annotations.complete and new):
         return revision
     # In a drawing that grows stroke by stroke, the user has not said where the first marks end.
@@ -56,17 +57,41 @@ def revise_marks(
     return _all_first(revision, every) if joins else revision
 
 
-def needs_solving(revision: Revision, history: History, options: Options) -> bool:
-    """The first answer is solved again only with the options that made it, and from marks that make one."""
+def needs_solving(revision: Revision, annotations: Annotations, options: Options) -> bool:
+    """Whether the first marks have changed, and still make an answer."""
+    if not (annotations.history and _can_solve(annotations, options)):
+        return False
     first = revision.first
-    tells_two = first.boxes or first.clicks or len(first.ids | {history.background} - {None}) > 1
-    return first is not history.first and history.settings == options.digest and bool(tells_two)
+    tells_two = len(first.ids) > 1 or (first and _background_of(first, annotations) is not None)
+    return first is not annotations.history.first and bool(tells_two)
 
 
-def is_afresh(revision: Revision, history: History, options: Options) -> bool:
+def is_afresh(revision: Revision, annotations: Annotations, options: Options) -> bool:
     """Whether the given marks alone, with no mask so far, give the same answer."""
     is_uncorrected = not (revision.new or any(revision.steps) or revision.given.without(revision.first))
-    return is_uncorrected and history.settings == options.digest
+    return is_uncorrected and _can_solve(annotations, options)
+
+
+def alone(marks: Marks, annotations: Annotations) -> Annotations:
+    """These marks, as if no other had ever been made."""
+    background = _background_of(marks, annotations)
+    blank = Annotations.blank(annotations.marks.shape).with_classes(filter(None, (*marks.ids, background)))
+    return with_background(with_marks(replace(blank, names=annotations.names, background=background), marks))
+
+
+def _background_of(marks: Marks, annotations: Annotations) -> int | None:
+    """A painted folder may have chosen another since, which counts only where the marks leave a rest."""
+    if not annotations.complete:
+        return annotations.history.background if annotations.history else None
+    leaves_rest = marks.boxes or len(marks.ids) < 2 or annotations.background in marks.ids
+    return annotations.background if leaves_rest else None
+
+
+def _can_solve(annotations: Annotations, options: Options) -> bool:
+    """Only with the options that made the first answer, or with those that a whole drawing now has."""
+    if not (history := annotations.history) or not history.first or options.model:
+        return False
+    return annotations.complete or history.settings == options.digest
 
 
 def _all_first(revision: Revision, every: Marks) -> Revision:

@@ -34,7 +34,7 @@ def replay(
     old, afters = numbers.copy() if start < len(pairs) else numbers, []
     for step in reversed(history.steps[start:]):
         afters.append(old.take(step.before.flat))
-        old.put(step.before.flat, np.searchsorted(annotations.ids, step.before.ids) + 1)
+        old.put(step.before.flat, annotations.to_numbers(step.before.ids))
     numbers = first_answer if first_answer is not None else old.copy() if afters else old
 
     steps, so_far = list(history.steps[:start]), revision.first

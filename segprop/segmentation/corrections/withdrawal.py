@@ -1,6 +1,6 @@
 """Which of the given marks are new, and which earlier ones they erase, paint over or contradict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -29,8 +29,8 @@ class Revision:
 def revise(history: History, given: Marks, shape: tuple[int, ...], complete: bool) -> Revision:
     """`given` may be just the newest marks or all so far, unless they are known to be `complete`."""
     last = history.given
-    erased = (last if complete else _given_again(history, given)).without(given)
-    new = given.without(last).without(history.marks)
+    new = given.without(replace(last, clicks=_unmoved(last.clicks, given.clicks))).without(history.marks)
+    erased = (last if complete else _given_again(history, given, bool(new))).without(given)
     radius = float(np.clip(SAME_PLACE * max(shape), NEAREST, FARTHEST))
     clicked, aimed = dabs(new.clicks, shape), new.strokes | _centres(new.clicks, shape)
 
@@ -40,6 +40,9 @@ def revise(history: History, given: Marks, shape: tuple[int, ...], complete: boo
         gone |= _threads(own, gone | _opposed(clicked.at(own.flat), own.ids), shape)
         ids = np.array([each[CLICK_ID] for each in marks.clicks])[:, None]
         is_hit = _opposed(aimed.at(around(marks.clicks, shape, radius)), ids)
+        # A stroke that is given again, but not the click that was made on it since, covers that click.
+        is_left = np.array([each not in given.clicks for each in marks.clicks], bool)[:, None]
+        is_hit |= is_left & _opposed(given.strokes.at(around(marks.clicks, shape, 0)), ids)
         hit = tuple(click for click, near in zip(marks.clicks, is_hit, strict=True) if near.any())
         return Marks(own[gone], erased.boxes, erased.clicks + hit)
 
@@ -52,15 +55,25 @@ def revise(history: History, given: Marks, shape: tuple[int, ...], complete: boo
     return Revision(first, tuple(steps), new, given)
 
 
-def _given_again(history: History, given: Marks) -> Marks:
-    """The kinds of the last marks that are given again, oldest and all. What those lack has been erased."""
+def _unmoved(last: tuple[Row, ...], given: tuple[Row, ...]) -> tuple[Row, ...]:
+    """A click that now comes after one that it came before has been made again."""
+    ranks = {click: rank for rank, click in enumerate(last)}
+    repeated = np.array([ranks[each] for each in given if each in ranks], int)
+    return tuple(last[rank] for rank in repeated[repeated == np.maximum.accumulate(repeated)])
+
+
+def _given_again(history: History, given: Marks, adds: bool) -> Marks:
+    """The kinds of the last marks that are given as a whole again, so that what they lack has been erased.
+
+    Strokes are if most of their oldest are there. A shorter list can only mean that if nothing is added.
+    """
     last = history.given
     shared = (own[last.strokes.at(own.flat) == own.ids] for own in (each.strokes for each in history.parts))
     oldest = next(filter(None, shared), Pixels())
     return Marks(
         last.strokes if len(oldest) > 2 * len(oldest.without(given.strokes)) else Pixels(),
-        last.boxes if set(last.boxes[:1]) & set(given.boxes) else (),
-        last.clicks if set(last.clicks[:1]) & set(given.clicks) else (),
+        last.boxes if {*last.boxes} & {*given.boxes} and not adds else (),
+        last.clicks if {*last.clicks} & {*given.clicks} and not adds else (),
     )
 
 
@@ -84,10 +97,15 @@ def _threads(strokes: Pixels, covered: np.ndarray, shape: tuple[int, ...]) -> np
     for number in np.flatnonzero(np.bincount(numbers, covered) >= LEAST_COVERED * np.bincount(numbers)):
         own = numbers == number
         places = where[:, own] - where[:, own].min(axis=1, keepdims=True)
-        places = places[np.ptp(places, axis=1) > 0] + 1 if own.sum() > 1 else places + 1  # within its plane
+        if len(shape) == 3 and np.ptp(places, axis=1).min() == 0:  # it is judged on its slice
+            places = np.delete(places, np.ptp(places, axis=1).argmin(), 0)
+        places += 1
         stroke, rest = np.zeros((2, *places.max(axis=1) + 2), bool)
         stroke[tuple(places)], rest[tuple(places)] = True, ~covered[own]
-        width = 2 * scipy.ndimage.distance_transform_edt(stroke).max()
-        gaps = scipy.ndimage.distance_transform_edt(rest | ~stroke)[rest]
-        chosen[own] = np.count_nonzero(gaps <= max(THREAD, THREAD_SHARE * width)) >= NEARLY_ALL * len(gaps)
+        width, left = (2 * scipy.ndimage.distance_transform_edt(each).max() for each in (stroke, rest))
+        gaps, thin = (
+            scipy.ndimage.distance_transform_edt(rest | ~stroke)[rest],
+            max(THREAD, THREAD_SHARE * width),
+        )
+        chosen[own] = left <= thin + 1 and np.count_nonzero(gaps <= thin) >= NEARLY_ALL * len(gaps)
     return chosen

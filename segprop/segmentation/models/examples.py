@@ -196,9 +196,12 @@ def labels_of(example: Example, options: Options) -> np.ndarray:
     elif marked.mask is not None and not (marked.boxes or marked.outlines or marked.markers.columns.size):
         numbers = marked.mask
     elif marked.boxes or marked.mask is not None:
-        plain = replace(options, find="marked", features=COLOUR_ONLY)
-        options = replace(options, saved=SAVED)  # they are for the model, and need not suit this mask
-        result = solve(PreparedImage(image), marked, options if marked.history else plain)
+        # The options are for the model, and need not suit this mask.
+        find = marked.history.find if marked.history else "marked"
+        plain = replace(options, find=find, features=COLOUR_ONLY, saved=SAVED)
+        result = solve(
+            PreparedImage(image), marked if marked.mask is None else replace(marked, outlines=()), plain
+        )
         numbers, marked = result.numbers, result.annotations
     else:
         numbers = marked.outlines_as_strokes().with_clicks()
