@@ -1,4 +1,4 @@
-"""Objects on series/nuclei beside the peers, thin things that must stay whole, and time against the count."""
+"""Objects on series/nuclei beside the peers, things that must stay whole, and time against the count."""
 
 import argparse
 import time
@@ -6,7 +6,7 @@ import time
 import numpy as np
 import series_peers
 from benchmark_series import series_of
-from common import markdown
+from common import load_case, markdown, photos_of, tuning_photos
 from scipy import ndimage
 
 import segprop
@@ -84,6 +84,38 @@ def thin():
     print(markdown(["Thin things", "Connected parts", "Objects"], rows))
 
 
+def is_cut(mask, pixels):
+    """Whether the mask's largest piece gives more than one object."""
+    pieces = ndimage.label(mask, np.ones((3,) * mask.ndim))[0]
+    largest = pieces == 1 + np.bincount(pieces.ravel())[1:].argmax()
+    return np.count_nonzero(np.unique(find_objects(mask, pixels=pixels).numbers()[largest])) > 1
+
+
+def things():
+    """On held-out photos. The same picture is in `scenes` under several names, so those are left out too."""
+    objects, seen = (
+        [*map(load_case, photos_of("objects")[1::2])],
+        {each.stem[:10] for each in tuning_photos("scenes")},
+    )
+    scenes = [load_case(each) for each in photos_of("scenes") if each.stem[:10] not in seen]
+    sets = {
+        "objects, segprop's masks": ((segprop.segment(*each[:2]).labels == 1, each[0]) for each in objects),
+        "objects, true masks": ((truth == 1, photo) for photo, _, truth in objects),
+        "scenes, each true class": (
+            (truth == each, photo) for photo, _, truth in scenes for each in np.unique(truth[truth > 0])
+        ),
+        "clips, true masks": (
+            (clip.truth[name] == 1, clip.images[name])
+            for clip in series_of("clips")
+            for name in [*clip.images][::5]
+        ),
+    }
+    cuts = {title: [is_cut(*case) for case in cases] for title, cases in sets.items()}
+    print(
+        markdown(["Things", "Masks", "Cut up"], [[title, len(own), sum(own)] for title, own in cuts.items()])
+    )
+
+
 def scaling():
     """Pairs of noisy discs that touch."""
     rows, (y, x) = [], np.indices((14, 24))
@@ -104,7 +136,7 @@ def scaling():
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (nuclei, thin, scaling)}
+    parts = {each.__name__: each for each in (nuclei, things, thin, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     for part in parser.parse_args().only:

@@ -196,3 +196,40 @@ def dots(seed):
     along = radius * rng.uniform(1.6, 2) * (np.arange(rng.integers(2, 4)) - 1) + rng.random()
     distances = np.hypot(y[..., None] - along * np.sin(angle), x[..., None] - along * np.cos(angle))
     return _plain((distances.argmin(axis=-1) + 1) * (distances.min(axis=-1) <= radius), rng)
+
+
+def chain(seed):
+    """Rods end to end, as bacteria lie, with a neck at each joint."""
+    rng = np.random.default_rng(seed)
+    radius = np.exp(rng.uniform(np.log(3), np.log(18)))
+    length, apart, bend = radius * rng.uniform(1, 8), radius * rng.uniform(1.4, 2), rng.choice([0, 0.2, 0.6])
+    at, angle, lines = np.zeros(2), rng.uniform(0, np.pi), []
+    for _ in range(rng.integers(2, 5)):
+        heading = np.array([np.sin(angle), np.cos(angle)])
+        lines.append(np.linspace(at, at + heading * length * rng.uniform(0.8, 1.2), 60))
+        at, angle = lines[-1][-1] + heading * apart, angle + rng.normal(0, bend)
+    points = np.concatenate(lines) - np.min(lines, axis=(0, 1)) + radius + 4
+    places = np.moveaxis(np.indices((points.max(axis=0) + radius + 4).astype(int)), 0, -1)
+    distances, nearest = KDTree(points).query(places, distance_upper_bound=radius)
+    mask, picture, steps, numbers = _plain((nearest // 60 + 1) * (distances < radius), rng)
+    dome = 1 - max(rng.uniform(-0.3, 0.6), 0) * mask * (distances / radius).clip(0, 1) ** 2
+    return mask, picture * dome[..., None], steps, numbers
+
+
+def blot(seed):
+    """Cells that touch each other and something far larger, of which they are no part."""
+    rng = np.random.default_rng(seed)
+    radius = np.exp(rng.uniform(np.log(5), np.log(22)))
+    centres, radii = np.zeros((1, 2)), np.array([radius * rng.uniform(1.3, 8)])
+    for _ in range(rng.integers(2, 14)):
+        own, angle, other = radius * np.exp(rng.normal(0, 0.1)), rng.uniform(0, 7), rng.choice([0, -1, -1])
+        apart = radii[other] + own * rng.choice([rng.uniform(0.5, 0.95), 1.5], p=[0.85, 0.15])
+        centre = centres[other] + apart * np.array([np.sin(angle), np.cos(angle)])
+        if (np.linalg.norm(centres - centre, axis=1) > radii + own / 2).all():
+            centres, radii = np.vstack([centres, centre]), np.r_[radii, own]
+    centres -= (centres - radii[:, None]).min(axis=0) - 4
+    places = np.indices((centres + radii[:, None]).max(axis=0).astype(int) + 4)
+    beyond = np.array(
+        [np.hypot(*(places - at[:, None, None])) - own for at, own in zip(centres, radii, strict=True)]
+    )
+    return _plain((beyond.argmin(axis=0) + 1) * (beyond.min(axis=0) < 0), rng)

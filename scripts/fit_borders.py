@@ -1,20 +1,34 @@
-"""Fit the perceptron that tells borders between objects, and write its weights into the package.
+"""Fit the two perceptrons that tell borders between objects, and write their weights into the package.
 
-It learns from drawn scenes, and from the pictures of series/nuclei that have strokes, which are never scored.
-Each round learns from the contacts that the last round's perceptron met.
+They learn from drawn scenes, from things in the tuning photos, and from the pictures of series/nuclei that
+have strokes, which are never scored. Each round learns from the contacts that the last round met.
 """
 
 import numpy as np
 from benchmark_series import series_of
-from drawn_objects import dots, holed, mixed, packed, scene, slab
-from scipy import special
+from drawn_objects import blot, chain, dots, holed, mixed, packed, scene, slab
+from drawn_things import alone, coins, herd, leaves, organ
+from scipy import ndimage, special
 
 import segprop
-from segprop.analysis.objects.borders import WEIGHTS, BorderPerceptron, Contacts, known_contacts
+from segprop.analysis.objects.borders import (
+    LIKENESS_WEIGHTS,
+    WEIGHTS,
+    BorderPerceptron,
+    Contacts,
+    describe_likeness,
+    judges,
+    known_contacts,
+    perceptron,
+)
+from segprop.analysis.objects.features import contact_features
+from segprop.analysis.objects.merging import merge
 from segprop.analysis.objects.regions import Regions
 from segprop.analysis.objects.split import basins_of
+from segprop.analysis.objects.usual import Usual
 
-SCENES = {scene: 900, mixed: 90, packed: 90, holed: 120, slab: 120, dots: 200}
+SCENES = {scene: 900, mixed: 90, packed: 90, holed: 120, slab: 120, dots: 200, chain: 200, coins: 400}
+THINGS = {alone: 2100, blot: 250, herd: 300, leaves: 150, organ: 400}  # for the second only
 ROUNDS = (7, 1)  # each takes every so many of the cases
 UNITS, STEPS, BATCH = 64, 6000, 256
 CAUTION = 0.5  # off the log odds, as a wrong cut leaves more wrong objects than a wrong join
@@ -34,7 +48,7 @@ def nuclei():
 def prepared(cases):
     for mask, pixels, steps, truth in cases:
         if basins := basins_of(mask, pixels, steps):
-            yield Regions.of(basins), basins.numbers[mask], truth[mask]
+            yield Regions.of(basins), basins.numbers[mask].astype(np.uint16), truth[mask].astype(np.uint16)
 
 
 def fit(contacts):
@@ -67,17 +81,69 @@ def by_necks(features):
     return -10 * features[:, 0] - 1
 
 
-def met(cases, odds):
-    return Contacts.stacked([each for case in cases for each in known_contacts(*case, odds)])
+def met(cases, odds, describe):
+    return Contacts.stacked(
+        [each for *case, usual in cases for each in known_contacts(*case, odds, describe, usual)]
+    )
+
+
+def fit_in_rounds(rounds, odds, describe):
+    for cases in rounds:
+        odds = fit(contacts := met(cases, odds, describe))
+        print(
+            f"{len(contacts.features):,} contacts, {contacts.is_border.mean():.0%} of them borders",
+            flush=True,
+        )
+    return odds
+
+
+def save(path, net):
+    np.savez(path, **net._asdict())
+    perceptron.cache_clear()
+
+
+def fit_contacts(cases):
+    rounds = ([(*case, None) for case in cases[::step]] for step in ROUNDS)
+    net = fit_in_rounds(rounds, by_necks, contact_features)
+    save(WEIGHTS, net._replace(bias=net.bias - CAUTION))
+
+
+def after_contacts(case, usual):
+    """What the second perceptron is shown."""
+    regions, basins, truth = case
+    groups = merge(regions, judges()[:1], usual)
+    return regions.joined(groups), groups[basins].astype(basins.dtype), truth, usual
+
+
+def fit_likeness(cases):
+    """First as in a first parting, and then also with the usual size that such a parting gives."""
+    shown = [after_contacts(case, Usual()) for case in cases]
+    save(
+        LIKENESS_WEIGHTS,
+        net := fit_in_rounds([shown] * 2, lambda rows: np.full(len(rows), 1), describe_likeness),
+    )
+    sizes = [np.bincount(merge(each, judges()[1:], Usual()), each.sums[0]) for each, *_ in shown]
+    usuals = zip(cases, map(Usual.of, sizes), strict=True)
+    shown += [after_contacts(case, usual) for case, usual in usuals if usual.trust]
+    save(LIKENESS_WEIGHTS, fit_in_rounds([shown], net, describe_likeness))
+
+
+def drawn(counts):
+    return (draw(seed) for draw, count in counts.items() for seed in range(count))
+
+
+def clumps(cases):
+    """Each clump of two or three objects as a picture of its own, where no others tell their size."""
+    for mask, pixels, steps, truth in cases:
+        numbers = ndimage.label(mask, np.ones((3,) * mask.ndim))[0]
+        for number, box in enumerate(ndimage.find_objects(numbers), 1):
+            box = tuple(slice(max(each.start - 4, 0), each.stop + 4) for each in box)
+            if 2 <= np.count_nonzero(np.unique(truth[box][own := numbers[box] == number])) <= 3:
+                yield own, pixels[box], steps, truth[box]
 
 
 if __name__ == "__main__":
-    drawn = (draw(seed) for draw, count in SCENES.items() for seed in range(count))
-    cases, odds = [*prepared(drawn), *prepared(nuclei())], by_necks
-    for step in ROUNDS:
-        odds = fit(contacts := met(cases[::step], odds))
-        print(
-            f"{len(contacts.features):,} contacts, of which {contacts.is_border.mean():.0%} are borders",
-            flush=True,
-        )
-    np.savez(WEIGHTS, **odds._replace(bias=odds.bias - CAUTION)._asdict())
+    real = list(nuclei())
+    cases = [*prepared(drawn(SCENES)), *prepared(real)]
+    fit_contacts(cases)
+    fit_likeness([*cases, *prepared(drawn(THINGS)), *prepared(clumps([*real, *drawn({scene: 150})]))])

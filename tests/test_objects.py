@@ -9,6 +9,8 @@ import pytest
 import tifffile
 from PIL import Image
 from scenes import save
+from scipy import ndimage
+from skimage import data as samples
 
 import segprop
 from segprop.analysis.objects.find import Parting, find_objects
@@ -63,6 +65,60 @@ def test_long_shapes_stay_whole(angle, half_width):
     ellipse = (along / 80) ** 2 + (across / (half_width + 1)) ** 2 < 1
     ring = abs(np.hypot(y, x) - 70) < half_width
     assert [count(rod), count(ellipse), count(ring)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("radius", [6, 8, 20])
+def test_rods_end_to_end_part_at_their_necks(radius):
+    y, x = np.indices((4 * radius, 22 * radius)) / radius
+    along = np.min([abs(x - centre) for centre in (5, 10.7, 16.4)], axis=0)
+    chain = np.hypot(y - 2, (along - 2).clip(0)) < 1
+    assert count(chain, pixels=noisy(150 * chain)) == 3
+
+
+def test_cells_stay_apart_from_a_blot_that_they_touch():
+    string = balls((200, 320), [(100, 202 + 27 * at) for at in range(4)], 15)
+    mask = string | balls(string.shape, [(100, 100)], 90)
+    assert count(mask, pixels=noisy(150 * mask)) == 5
+
+
+def test_two_coins_that_touch_are_two_whatever_is_stamped_on_them():
+    photo = np.hstack([samples.coins()[20:90, 128:177], samples.coins()[16:86, 194:245]])
+    mask = balls(photo.shape, [(31, 27), (35, 70)], 22.5)
+    assert count(mask, pixels=photo[..., None]) == 2
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_a_horse_is_one_object_and_so_is_each_of_a_herd(step):
+    horse = np.pad(~samples.horse()[::step, ::step], 4)
+    piebald = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=horse.shape), 15 / step) > 0
+    pixels = noisy(horse * np.where(piebald, 220, 90))
+    assert count(horse) == count(horse, pixels=pixels) == 1
+    assert count(np.tile(horse, (2, 3)), pixels=np.tile(pixels, (2, 3, 1))) == 6
+
+
+def test_a_cup_with_its_saucer_is_one_object(coffee):
+    result = segprop.segment(*coffee)
+    for mask in (result.labels == each for each in result.classes):
+        pieces = ndimage.label(mask, np.ones((3, 3)))[1]
+        assert count(mask, pixels=coffee[0], min_size=0) == pieces
+
+
+def test_held_out_things_stay_whole(data):
+    cut = []
+    for path in sorted((data / "objects/images").iterdir())[1::4]:
+        result = segprop.segment(path, data / "objects/scribbles" / f"{path.stem}.png")
+        cut.append(result.objects(1).max() > ndimage.label(result.labels == 1, np.ones((3, 3)))[1])
+    assert sum(cut) <= 1
+
+
+def test_a_crowded_series_keeps_its_count(data):
+    folder = data / "series/nuclei/crowded"
+    strokes = sorted((folder / "scribbles").iterdir())
+    model = segprop.learn([folder / "images" / each.name for each in strokes], strokes)
+    names = [f"{each:02d}.png" for each in range(2, 12, 2)]
+    true = np.array([len(np.unique(Image.open(folder / "objects" / name))) - 1 for name in names])
+    found = [int(model.segment(folder / "images" / name).objects(1).max()) for name in names]
+    assert abs(found - true).sum() <= 0.04 * true.sum()
 
 
 def test_packed_discs_are_not_one_object_with_holes():

@@ -1,6 +1,6 @@
-"""How likely a contact is to be a border: a small perceptron, which numbered masks can adjust.
+"""How likely a contact is to be a border: two small perceptrons, which numbered masks can adjust.
 
-`scripts/fit_borders.py` fits it.
+`scripts/fit_borders.py` fits them.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 
-from segprop.analysis.objects.features import contact_features
-from segprop.analysis.objects.merging import merge
+from segprop.analysis.objects.features import contact_features, likeness_features
+from segprop.analysis.objects.merging import Judge, merge
 from segprop.analysis.objects.regions import Regions
 from segprop.analysis.objects.usual import Usual
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
+LIKENESS_WEIGHTS = WEIGHTS.with_name("likeness.npz")
 STIFFNESS = 60.0  # how many contacts it takes to move the odds by one for each spread of a feature
 CONSTANT = 4.0  # the constant moves as freely as a feature of this spread
 SPECK = 80  # pixels; a smaller piece that is wrongly cut off matters less, as it may well be dropped
@@ -47,15 +48,37 @@ class Contacts(NamedTuple):
 
 
 @cache
-def perceptron() -> BorderPerceptron:
-    with np.load(WEIGHTS) as arrays:
+def perceptron(path: Path) -> BorderPerceptron:
+    with np.load(path) as arrays:
         return BorderPerceptron(*(arrays[name] for name in BorderPerceptron._fields))
 
 
 def border_odds(features: np.ndarray, adjustment: Sequence[float] = ()) -> np.ndarray:
     """Their logarithm. `adjustment` is a weight for each feature, and then a constant."""
-    odds = perceptron()(features)
-    return odds + features @ adjustment[:-1] + adjustment[-1] if len(adjustment) else odds
+    return perceptron(WEIGHTS)(features) + _taught(features, adjustment)
+
+
+def describe_likeness(regions: Regions, usual: Usual) -> np.ndarray:
+    """A row for each contact, which starts with its `contact_features`."""
+    features = contact_features(regions, usual)
+    return np.hstack([features, likeness_features(regions, border_odds(features))])
+
+
+def judges(adjustment: Sequence[float] = ()) -> list[Judge]:
+    """The first keeps necks and seams. A head has a neck too, so the second asks for like parts."""
+
+    def by_contact(regions: Regions, _: np.ndarray, usual: Usual) -> np.ndarray:
+        return border_odds(contact_features(regions, usual), adjustment)
+
+    def by_likeness(regions: Regions, _: np.ndarray, usual: Usual) -> np.ndarray:
+        features = describe_likeness(regions, usual)
+        return perceptron(LIKENESS_WEIGHTS)(features) + _taught(features, adjustment)
+
+    return [by_contact, by_likeness]
+
+
+def _taught(features: np.ndarray, adjustment: Sequence[float]) -> np.ndarray | float:
+    return features[:, : len(adjustment) - 1] @ adjustment[:-1] + adjustment[-1] if len(adjustment) else 0.0
 
 
 def known_contacts(
@@ -63,6 +86,8 @@ def known_contacts(
     basins: np.ndarray,
     truth: np.ndarray,
     odds: Callable[[np.ndarray], np.ndarray] = border_odds,
+    describe: Callable[[Regions, Usual], np.ndarray] = contact_features,
+    usual: Usual | None = None,
 ) -> list[Contacts]:
     """`basins` and `truth` number the same pixels, with 0 for no object."""
     both = (basins > 0) & (truth > 0)
@@ -77,7 +102,7 @@ def known_contacts(
         owners, most = held.argmax(axis=1)[now.pairs], held.max(axis=1).toarray().ravel()[now.pairs]
         sizes, shares, is_border = now.sums[0, now.pairs], most / totals[owners], owners[0] != owners[1]
         costs = np.where(is_border, 1.5 * shares.min(axis=0), np.maximum(4 * shares[0], sizes[0] / SPECK))
-        features, weights = contact_features(now, usual), (most / sizes).min(axis=0) ** 2 * costs.clip(0.1, 1)
+        features, weights = describe(now, usual), (most / sizes).min(axis=0) ** 2 * costs.clip(0.1, 1)
         keys = list(
             zip(repeat(usual.trust), *now.moments[0, now.pairs].tolist(), *sizes.tolist(), strict=False)
         )
@@ -86,7 +111,7 @@ def known_contacts(
         met.append(Contacts(features[new], is_border[new], weights[new]))
         return odds(features)
 
-    merge(regions, judge)
+    merge(regions, [judge], usual)
     return met
 
 

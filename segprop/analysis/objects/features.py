@@ -22,6 +22,43 @@ def contact_features(regions: Regions, usual: Usual) -> np.ndarray:
     return np.array(features, np.float32).T
 
 
+def likeness_features(regions: Regions, odds: np.ndarray) -> np.ndarray:
+    """A row for each contact: its `odds` of being a border, and how alike the regions on and around it are.
+
+    Among touching cells every region is an oval of one size and shade. The parts of an animal are not.
+    """
+    sums, depths = Sums(*regions.sums[:, 1:]), Peaks(*regions.peaks[:, 1:]).depth
+    pairs, ndim = regions.pairs - 1, len(regions.steps)
+    faces = np.tile(Seam(*regions.seams).pairs / 3 ** (ndim - 1), 2)
+    outlines = sums.rim + np.bincount(pairs.ravel(), faces, len(depths))
+    extents, levels = (sums.size * regions.steps.prod()) ** (1 / ndim), sums.level / sums.size
+    traits = np.log(
+        [
+            extents,
+            levels,
+            *ellipses(sums.size, regions.moments[:, 1:], regions.steps),
+            extents / depths,
+            outlines / sums.size ** (1 - 1 / ndim) / ndim,
+            QUIET + np.sqrt((sums.squared_level / sums.size - levels**2).clip(0)),
+        ]
+    )
+    # Sums over each contact's two regions and those that they touch, in which the large count for more.
+    rows = np.vstack([np.ones(len(depths)), sums.size, sums.size * traits, sums.size * traits**2])
+    near = [np.bincount(pairs.ravel(), row[pairs[::-1]].ravel(), len(row))[pairs].sum(axis=0) for row in rows]
+    means, squares = np.split(np.divide(near[2:], near[1]), 2)
+    own = traits[:, pairs]
+    features = [
+        np.arcsinh(odds),
+        np.log(near[0]),
+        *(own[0] - means[0]),
+        *own[-3:].reshape(-1, len(odds)),
+        *means[2:],
+        *np.sqrt(abs(own[:, 0] - own[:, 1])),
+        *(squares - means**2).clip(1e-6) ** 0.25,
+    ]
+    return np.array(features, np.float32).clip(*RANGE).T
+
+
 def _of_shape(regions: Regions, sums: Sums, peaks: Peaks, seam: Seam, passes: Peaks) -> list[np.ndarray]:
     steps, ndim, moments = regions.steps, len(regions.steps), regions.moments[:, regions.pairs]
     sizes = np.vstack([sums.size, sums.size.sum(axis=0)])  # and then of both as one

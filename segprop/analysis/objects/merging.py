@@ -1,6 +1,6 @@
 """Join basins into objects, across the contacts that are least like borders first."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,18 +14,20 @@ Judge = Callable[[Regions, np.ndarray, Usual], np.ndarray]
 """The log odds that each contact is a border, from the regions, each basin's region, and their size."""
 
 
-def merge(regions: Regions, judge: Judge, usual: Usual | None = None) -> np.ndarray:
-    """Each basin's region. Given the `usual` size, what happens in one clump depends on no other."""
+def merge(regions: Regions, judges: Sequence[Judge], usual: Usual | None = None) -> np.ndarray:
+    """Each basin's region, after each judge in turn. Given the `usual` size, no clump depends on another."""
     if usual is None:
-        usual = Usual.of(np.bincount(merge(regions, judge, Usual()), regions.sums[0]))
-    groups, odds = np.arange(regions.count), None
-    for stage in STAGES:
-        while regions.pairs.size:
-            odds = judge(regions, groups, usual) if odds is None else odds
-            if not (odds < stage).any():
-                break
-            joined = number_roots(_leaders(regions, odds, stage))
-            regions, groups, odds = regions.joined(joined), joined[groups], None
+        usual = Usual.of(np.bincount(merge(regions, judges, Usual()), regions.sums[0]))
+    groups = np.arange(regions.count)
+    for judge in judges:
+        odds = None
+        for stage in STAGES:
+            while regions.pairs.size:
+                odds = judge(regions, groups, usual) if odds is None else odds
+                if not (odds < stage).any():
+                    break
+                joined = number_roots(_leaders(regions, odds, stage))
+                regions, groups, odds = regions.joined(joined), joined[groups], None
     return groups
 
 

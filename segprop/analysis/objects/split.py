@@ -1,23 +1,17 @@
 """Part touching objects: cut the mask into basins, and join those that no border runs between."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from skimage import measure
 
 from segprop.analysis.objects.basins import Basins, find_basins
-from segprop.analysis.objects.borders import border_odds
-from segprop.analysis.objects.features import contact_features, ellipses
+from segprop.analysis.objects.borders import judges
 from segprop.analysis.objects.merging import merge
-from segprop.analysis.objects.regions import Peaks, Regions, Sums
+from segprop.analysis.objects.regions import Regions
 from segprop.analysis.objects.usual import Usual
 from segprop.core.arrays.lattice import neighbours
-
-FIBRE = 8.0  # the root of a region's size, in its depths, from which it is a fibre; a disc's is under 2
-TWIG = 3.0  # pixels of depth
-NECK, BALL_FILL, BALL_STRETCH = 0.7, 0.98, 1.25
 
 
 class Pieces(NamedTuple):
@@ -27,6 +21,8 @@ class Pieces(NamedTuple):
     """By number, the place of the piece's first peak. Pieces are numbered in the order of these."""
     sizes: np.ndarray
     """By number, with what it includes."""
+    clumps: np.ndarray
+    """By number, its connected part of the mask."""
 
 
 def split(
@@ -39,29 +35,14 @@ def split(
 ) -> Pieces:
     """`pixels` has its channels last. `classes` is the whole picture of them, if there are over two."""
     if (basins := basins_of(mask, pixels, spacing, classes)) is None:
-        return Pieces(mask.astype(np.int32), np.zeros((2, mask.ndim), np.intp), np.array([0, mask.sum()]))
+        anchors = np.zeros((2, mask.ndim), np.intp)
+        return Pieces(mask.astype(np.int32), anchors, np.array([0, mask.sum()]), np.arange(2))
     regions = Regions.of(basins)
-    groups = merge(regions, partial(_judge, adjustment), usual)
+    groups = merge(regions, judges(adjustment), usual)
     firsts = np.unique(groups, return_index=True)[1]
     numbers = np.argsort(np.argsort(firsts)).astype(np.int32)[groups]
-    return Pieces(
-        numbers[basins.numbers] * mask, basins.anchors[np.sort(firsts)], np.bincount(numbers, regions.sums[0])
-    )
-
-
-def _judge(adjustment: Sequence[float], regions: Regions, _: np.ndarray, usual: Usual) -> np.ndarray:
-    """Whatever the perceptron says, a twig stays on its fibre. A ball is parted at a narrow neck, unless
-    numbered masks have taught otherwise."""
-    sizes, depths = Sums(*regions.sums).size[regions.pairs], Peaks(*regions.peaks).depth[regions.pairs]
-    is_fibre = (sizes[1] * regions.steps.prod()) ** (1 / len(regions.steps)) > FIBRE * depths[1]
-    features = contact_features(regions, usual)
-    odds = border_odds(features, adjustment)
-    fills, stretches = ellipses(sizes[0], regions.moments[:, regions.pairs[0]], regions.steps)
-    is_necked = Peaks(*regions.passes).depth < NECK * depths.min(axis=0)
-    is_ball = (depths[0] >= TWIG) & (fills > BALL_FILL) & (stretches < BALL_STRETCH)
-    taught = odds - border_odds(features) if len(adjustment) else 0
-    rules = [is_fibre & (depths[0] < TWIG), is_ball & is_necked]
-    return np.select(rules, [odds.clip(max=-0.1), 1 + taught], odds)
+    firsts, sizes = np.sort(firsts), np.bincount(numbers, regions.sums[0])
+    return Pieces(numbers[basins.numbers] * mask, basins.anchors[firsts], sizes, basins.clumps[firsts])
 
 
 def basins_of(
