@@ -8,7 +8,7 @@ import tifffile
 from scipy import ndimage
 from slides import load_table, use_small_tiles
 
-from segprop.analysis.objects import shards
+from segprop.analysis.objects import shards, wide
 from segprop.analysis.objects.find import Parting, find_objects
 from segprop.core.arrays.tiles import whole
 from segprop.core.objects import Objects
@@ -89,6 +89,7 @@ def test_clumps_are_parted_numbered_and_measured_alike(tmp_path, monkeypatch, sh
 
 @pytest.mark.parametrize("kind", HUGE)
 def test_an_object_far_larger_than_a_tile_can_see(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(wide, "WINDOW_PIXELS", 10_000)
     use_small_tiles(monkeypatch, 64)
     monkeypatch.setitem(shards.SIGHTS, 2, (8, 64))
     assert_same(*both_ways(tmp_path, HUGE[kind].astype(np.uint8), Counting((1,))))
@@ -100,6 +101,42 @@ def test_a_clump_that_no_tile_sees_whole_differs_only_along_its_borders(tmp_path
     confluent = np.hypot(Y % 22 - 11, X % 22 - 11) < 11.8
     numbers, _, true_numbers, _ = both_ways(tmp_path, confluent.astype(np.uint8), Counting((1,)))
     assert numbers.max() == true_numbers.max() == 14 * 18 and (numbers != true_numbers).mean() < 0.005
+
+
+def touching_discs(shape, radius):
+    """Three in a row, and specks beside them."""
+    places = np.moveaxis(np.indices(shape), 0, -1) - [*np.divide(shape[:-1], 2), radius + 12]
+    along = np.eye(len(shape))[-1]
+    mask = np.any(
+        [np.linalg.norm(places - 1.8 * radius * at * along, axis=-1) < radius for at in range(3)], axis=0
+    )
+    mask[..., 2:6, 4::16] = True
+    return mask.astype(np.uint8)
+
+
+@pytest.mark.parametrize(("shape", "radius"), [((300, 720), 120), ((32, 32, 96), 12)])
+def test_touching_objects_wider_than_a_tile_can_see_are_parted_as_in_the_whole(
+    tmp_path, monkeypatch, shape, radius
+):
+    use_small_tiles(monkeypatch, 64)
+    monkeypatch.setitem(shards.SIGHTS, len(shape), (2, 4))
+    found = both_ways(tmp_path, touching_discs(shape, radius), Counting((1,), 1500))
+    assert_same(*found)
+    assert len(found[1]) == 3
+
+
+def test_a_clump_too_large_to_hold_is_parted_in_blocks(tmp_path, monkeypatch):
+    use_small_tiles(monkeypatch, 128)
+    monkeypatch.setitem(shards.SIGHTS, 2, (8, 64))
+    monkeypatch.setattr(wide, "WINDOW_PIXELS", 8_000)
+    labels, (y, x) = touching_discs((250, 760), 105), np.indices((250, 760))
+    for at in range(4):  # a string of cells, too small for the blocks
+        labels[np.hypot(y - 125, x - 618 - 37 * at) < 20] = 1
+    numbers, table, true_numbers, _ = both_ways(tmp_path, labels, Counting((1,), 1000))
+    sizes, true_sizes = (np.sort(np.bincount(each.ravel())[1:]) for each in (numbers, true_numbers))
+    assert np.array_equal(numbers > 0, true_numbers > 0) and len(table) == 7
+    assert sizes == pytest.approx(true_sizes, rel=0.01, abs=10)
+    assert sorted(float(row["area"]) for row in table) == sizes.tolist()
 
 
 def test_an_object_too_large_to_hold_has_only_its_sums(tmp_path, monkeypatch):

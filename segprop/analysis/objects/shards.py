@@ -1,7 +1,7 @@
 """The pieces of objects in one tile of a mask that is never held whole.
 
 The tile is split with enough around it to show all of every clump that reaches into it, so its pieces are
-those of the whole mask. A clump too large for that is split as far as it is in sight.
+those of the whole mask. A clump too large for that is split as far as it is in sight, and wide.py mends it.
 """
 
 import math
@@ -25,8 +25,10 @@ class Shards(NamedTuple):
     """From 1, over the tile and one pixel around it."""
     keys: np.ndarray
     """For each piece, its class's rank and its anchor's place as one number. They sort as objects do."""
-    sizes: list[np.ndarray]
-    """For each class, of the pieces whose anchor is in this tile."""
+    sizes: np.ndarray
+    """Of all of each piece that is in sight, with what it includes."""
+    clumps: np.ndarray
+    """For each piece, the first of its clump, counted from 0."""
 
 
 def object_sides(shape: Sequence[int], spacing: Sequence[float]) -> tuple[int, ...]:
@@ -46,8 +48,8 @@ def find_shards(
     parting: Parting,
 ) -> Shards:
     rim, spacing = rim_of(core, shape), parting.spacing or (1,) * len(shape)
-    numbers, keys = np.zeros(shape_of(rim), np.uint32), np.zeros(0, np.int64)
-    sizes = [np.zeros(0)] * len(class_ids)
+    numbers = np.zeros(shape_of(rim), np.uint32)
+    keys = sizes = clumps = np.zeros(0, np.int64)
     for rank, class_id in enumerate(class_ids):
         window, classes = _in_sight(read, shape, rim, class_id, spacing)
         if not (mask := classes == class_id)[relative(rim, window)].any():
@@ -58,11 +60,14 @@ def find_shards(
         renumbered = np.zeros(len(pieces.anchors), np.uint32)
         renumbered[present] = len(keys) + 1 + np.arange(len(present))
         numbers += renumbered[seen]
-        places = (pieces.anchors[present] + [span.start for span in window]).T
-        keys = np.r_[keys, rank * math.prod(shape) + np.ravel_multi_index(tuple(places), shape)]
-        is_own = [(span.start <= at) & (at < span.stop) for span, at in zip(core, places, strict=True)]
-        sizes[rank] = pieces.sizes[present[np.all(is_own, axis=0)]]
-    return Shards(numbers, keys, sizes)
+        _, firsts, own = np.unique(pieces.clumps[present], return_index=True, return_inverse=True)
+        sizes, clumps = np.r_[sizes, pieces.sizes[present]], np.r_[clumps, len(keys) + firsts[own]]
+        keys = np.r_[keys, keys_of(pieces.anchors[present] + [span.start for span in window], rank, shape)]
+    return Shards(numbers, keys, sizes, clumps)
+
+
+def keys_of(anchors: np.ndarray, rank: int, shape: Sequence[int]) -> np.ndarray:
+    return rank * math.prod(shape) + np.ravel_multi_index(tuple(anchors.T), shape)
 
 
 def _halos(spacing: Sequence[float]) -> list[list[int]]:

@@ -12,10 +12,12 @@ from segprop.analysis.objects.tally import Tally
 
 
 class Stitched(NamedTuple):
-    numbers: np.ndarray
-    """Each piece's object, from 1, or 0 for a speck."""
-    ranks: np.ndarray
-    """Of each object's class."""
+    objects: np.ndarray
+    """Each piece's object, from 0. The other fields have a row for each object."""
+    keys: np.ndarray
+    sizes: np.ndarray
+    """With what it includes."""
+    clumps: np.ndarray
     tally: Tally
 
 
@@ -30,29 +32,32 @@ def match(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def stitch(
-    keys: np.ndarray,
-    matches: Iterable[np.ndarray],
-    tally: Tally,
-    pixels: int,
-    min_size: int | None,
+    keys: np.ndarray, sizes: np.ndarray, clumps: np.ndarray, matches: Iterable[np.ndarray], tally: Tally
 ) -> Stitched:
     """Pieces are one object if they have one key or if they match, so no object ends at a tile's edge.
 
-    `matches` count the pieces of all tiles from 0, and `pixels` is the size of the picture.
+    The arrays are those of `Shards`, for all tiles. `clumps` and `matches` count those pieces from 0.
     """
     order = np.argsort(keys, kind="stable")
     twins = np.flatnonzero(np.diff(keys[order]) == 0)
     ends = np.hstack([order[np.array([twins, twins + 1])], *matches])
-    links = sparse.coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(keys),) * 2)
-    count, groups = connected_components(links, directed=False)
-
+    groups = _components(ends, len(keys))
     firsts = order[np.sort(np.unique(groups[order], return_index=True)[1])]
-    in_order, ranks = groups[firsts], keys[firsts] // pixels
-    tally = tally.joined(groups, count)
-    sizes = tally.sizes[in_order]
-    kept = sizes > 0
+    objects = np.argsort(groups[firsts])[groups]
+    tally = tally.joined(objects, len(firsts))
+    np.maximum.at(largest := tally.sizes.copy(), objects, sizes)
+    touching = _components(objects[np.array([np.arange(len(keys)), clumps])], len(firsts))
+    return Stitched(objects, keys[firsts], largest * (tally.sizes > 0), touching, tally)
+
+
+def without_specks(found: Stitched, ranks: np.ndarray, min_size: int | None) -> np.ndarray:
+    """Which objects are kept. `ranks` are of their classes."""
+    kept = found.tally.sizes > 0
     for own in (kept & (ranks == rank) for rank in np.unique(ranks)):
-        kept[own] = are_kept(sizes[own], min_size)
-    numbers = np.zeros(count, np.uint32)
-    numbers[in_order[kept]] = 1 + np.arange(np.count_nonzero(kept))
-    return Stitched(numbers[groups], ranks[kept], tally.only(in_order[kept]))
+        kept[own] = are_kept(found.tally.sizes[own], min_size)
+    return kept
+
+
+def _components(ends: np.ndarray, count: int) -> np.ndarray:
+    links = sparse.coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(count, count))
+    return connected_components(links, directed=False)[1]
