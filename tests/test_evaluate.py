@@ -206,7 +206,7 @@ def test_a_capped_count_is_a_lower_bound_everywhere(run, dataset):
 def test_the_two_ious_are_named_apart(run, dataset):
     save(dataset / "scribbles/a.png", STROKES * (STROKES != 3))
     ran = run(*EVALUATE, "set", "--interact", 1)
-    assert all(name in ran.out and name in report() for name in ("All-class IoU", "Stroked-class IoU"))
+    assert all(name in ran.out and name in report() for name in ("Mean IoU", "Stroked-class IoU"))
     assert ">IoU<" not in report() and "--object" not in report()
     ious = [iou(load("out/masks/eftp/a.png"), TRUTH, label) for label in (1, 2, 3)]
     assert float(rows()[0]["iou"]) == pytest.approx(np.mean(ious), abs=1e-5)
@@ -229,6 +229,8 @@ def test_black_and_white_truth_with_numbered_strokes(run, tmp_path, white, objec
 
 
 def test_what_is_left_out_is_said_file_by_file(run, dataset):
+    for name in "abc":
+        save(dataset / f"truth/{name}.png", np.pad(shapes()[2][1:], ((1, 0), (0, 0))))
     save(dataset / "truth/b.png", np.uint8(255 * (TRUTH > 1)))
     ran = run(*EVALUATE, "set", "--method", "watershed")
     assert ran.status == 0

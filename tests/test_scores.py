@@ -1,4 +1,7 @@
+import csv
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
-from scenes import save, shapes
+from scenes import load, save, shapes
 from scipy import ndimage
 from scipy.io import loadmat
 from skimage.metrics import variation_of_information
@@ -192,3 +195,19 @@ def test_a_cropped_and_flipped_mask_meets_its_truth_in_space(run):
     itk.WriteImage(itk.DICOMOrient(image[4:12, 3:12, 2:5], "RAI"), "m.nrrd")
     for pair in (("m.nrrd", "t.nii.gz"), ("t.nii.gz", "m.nrrd")):
         assert json.loads(run("score", *pair, "--json").out)["iou"] == 1
+
+
+def test_evaluate_gives_each_class_its_own_scores(run, dataset):
+    truth = np.roll(shapes()[2], 9)
+    truth[:12] = 0
+    truths = {"a": truth, "b": np.minimum(truth, 2), "c": truth}
+    for name, own in truths.items():
+        save(dataset / f"truth/{name}.png", own)
+    ran = run("evaluate", "set", "-o", "out", "--method", "watershed", "--jobs", 1)
+    rows = {row["id"]: row for row in csv.DictReader(Path("out/results.csv").read_text().splitlines())}
+    masks = (load(f"out/masks/watershed/{name}.png")[12:].ravel() for name in "ac")
+    dices = [metrics.f1_score(truth[12:].ravel(), mask, average=None)[2] for mask in masks]
+    assert [float(rows[name]["dice_3"]) for name in "ac"] == pytest.approx(dices, abs=1e-5)
+    assert rows["b"]["dice_3"] == "" and "leaving out the value 0" in ran.err
+    for text in (ran.out, Path("out/report.html").read_text("utf-8")):
+        assert re.search(f"Dice of 3.*{np.mean(dices):.3f}", text) and "Mean IoU" in text

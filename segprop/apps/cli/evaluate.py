@@ -7,14 +7,20 @@ import click
 
 from segprop.apps.cli.options import take_options, was_given
 from segprop.apps.cli.score import print_pooled
-from segprop.apps.cli.terminal import open_runner, remark, remark_finds, remark_outcomes
+from segprop.apps.cli.terminal import MOST_CLASSES, open_runner, remark, remark_finds, remark_outcomes
 from segprop.segmentation.options import PARAMETERS
 from segprop.workflows.evaluation.baselines import BASELINES
 from segprop.workflows.evaluation.contenders import choose_contenders
 from segprop.workflows.evaluation.datasets import find_dataset
 from segprop.workflows.evaluation.protocol import Protocol
 from segprop.workflows.evaluation.run import Evaluation
-from segprop.workflows.evaluation.statistics import advantage, describe_count, plus_minus, score_names
+from segprop.workflows.evaluation.statistics import (
+    advantage,
+    describe_count,
+    own_scores,
+    plus_minus,
+    score_names,
+)
 from segprop.workflows.evaluation.user import TARGET
 
 COLUMN = 17  # characters
@@ -63,6 +69,8 @@ def run(
     remark_finds([row for row in rows if row["method"] in chose], "results")
     for name, words in summary["ran"].items():
         remark(f"[{name}] {words}")
+    if "leaving out" in summary["truth"]:
+        remark(f"scored against {summary['truth']}")
     _print_table(summary, protocol)
     click.echo(click.format_filename(out / "report.html"))
     return status
@@ -74,7 +82,7 @@ def _refuse_unused(work: Evaluation) -> None:
     uses = {
         "seed": (draws, "nothing is drawn at random"),
         "seed_pixels": (protocol.marks == "random", "the marks are not random pixels"),
-        "unmarked": (protocol.marks == "given", "no strokes are read"),
+        **dict.fromkeys(("unmarked", "palette"), (protocol.marks == "given", "no strokes are read")),
         "ignore": (not work.dataset.is_bsds, "BSDS500's truth labels every pixel"),
         "plain": (not (work.options.model and protocol.interact), "the network corrects a model's masks"),
     }
@@ -87,7 +95,8 @@ def _refuse_unused(work: Evaluation) -> None:
 
 
 def _print_table(summary: dict[str, Any], protocol: Protocol) -> None:
-    names = score_names(list(summary.get("means", {}).values()))
+    rows = list(summary.get("means", {}).values())
+    names = score_names(rows)
     shown = "nmi", "ri", "object_iou" if "object_iou" in names else "iou", "boundary_f"
     efforts = summary.get("interaction", {})
     goal = f"{protocol.counted} for {TARGET:.2f} {protocol.followed_name}"
@@ -100,6 +109,9 @@ def _print_table(summary: dict[str, Any], protocol: Protocol) -> None:
         for pair, own in summary.get("differences", {}).items():
             marked = (plus_minus(own[name]) + "*" * abs(advantage(own[name], name)) for name in shown)
             lines.append([pair.replace("−", "-"), *marked])
+    if "iou" in shown and "pooled" not in summary and 0 < len(titles := own_scores(rows)) <= 2 * MOST_CLASSES:
+        lines += [[""], ["Each class", *summary["means"]]]
+        lines += [[title, *(plus_minus(row[key]) for row in rows)] for key, title in titles.items()]
     width = max(COLUMN, *(len(title) + 2 for title, *_ in lines))
     for title, *cells in lines:
         click.echo((title.ljust(width) + "".join(cell.ljust(COLUMN) for cell in cells)).rstrip())

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from segprop.analysis.scores import score_against, score_bsds
+from segprop.analysis.scores import overlaps, score_against, score_bsds
 from segprop.analysis.scores.pooled import Matches
 from segprop.analysis.scores.table import Table, same_id_ious
 from segprop.core.annotations import OBJECT, Annotations
@@ -75,11 +75,7 @@ class ModelTrial(Trial):
         scores: dict[str, Any] = score_against(labels, truth, UNKNOWN, True) | score_bsds(
             labels, [truth], UNKNOWN
         )
-        scores |= {
-            "iou": float(ious.mean()),
-            "dice": float(np.mean(2 * ious / (1 + ious))),
-            "cells": table.cells,
-        }
+        scores |= overlaps(table, ious) | {"cells": table.cells}
         if self.objects or self._is_numbered:
             found = result.objects(self.protocol.object_id or min(self._model.ids))
             true = (

@@ -29,7 +29,7 @@ from segprop.workflows.evaluation.modelled import ModelTrial
 from segprop.workflows.evaluation.prompted import PromptedTrial
 from segprop.workflows.evaluation.protocol import Protocol
 from segprop.workflows.evaluation.report import panels
-from segprop.workflows.evaluation.statistics import Rows, score_names, summarise
+from segprop.workflows.evaluation.statistics import Rows, own_scores, score_names, summarise
 from segprop.workflows.evaluation.trial import Trial
 from segprop.workflows.runner.folder import OutputFolder
 from segprop.workflows.runner.key import describe_settings
@@ -124,6 +124,7 @@ class Evaluation:
             *["followed_iou"] * (interacts and not self.protocol.is_prompted),
             *["harmful"] * interacts,
             "scorer",
+            *own_scores(rows),
         ]
 
     @property

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from segprop.analysis.scores import NAMES
+from segprop.analysis.scores import NAMES, class_names
 from segprop.analysis.scores.pooled import class_scores, object_scores
 from segprop.analysis.scores.table import Table, same_id_ious
 
@@ -26,15 +26,20 @@ def estimate(values: Sequence[float]) -> dict[str, float | None]:
 def score_names(rows: Rows) -> dict[str, str]:
     """Titles by key. With a box or clicks, the object's own IoU leads."""
     leading = {"object_iou": "Object IoU"} if rows and "object_iou" in rows[0] else {}
-    return leading | NAMES | {"iou": "All-class IoU"}
+    return leading | NAMES
+
+
+def own_scores(rows: Rows) -> dict[str, str]:
+    """Titles by key, for the scores of each class that any of the truths has."""
+    return class_names(key for row in rows for key in row)
 
 
 def summarise(rows: Mapping[str, Rows], correction: str = "stroke") -> dict[str, Any]:
     """`rows` holds, for each method, a row per image, in one order."""
-    names = score_names(next(iter(rows.values())))
+    names, of_classes = (each(next(iter(rows.values()))) for each in (score_names, own_scores))
     summary: dict[str, Any] = {
         "means": {
-            method: {name: estimate([row[name] for row in own]) for name in names}
+            method: {name: estimate([row[name] for row in own if name in row]) for name in names | of_classes}
             for method, own in rows.items()
         },
         "differences": {

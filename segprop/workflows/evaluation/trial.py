@@ -97,7 +97,11 @@ class Trial:
 
     def _report(self, rows: list[dict[str, Any]]) -> dict[str, Any]:
         converged = all(row["converged"] for row in rows)
-        return {"rows": rows, "converged": converged, "left_out": self.truth.ignore}
+        return {
+            "rows": rows,
+            "converged": converged,
+            "left_out": self.truth.ignore if self.truth.left_out else None,
+        }
 
     def _row(self, name: str, contender: Contender, runs: Iterable[Run | None]) -> dict[str, Any]:
         """There is a run for each draw of marks. A baseline's is None."""

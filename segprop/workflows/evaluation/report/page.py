@@ -18,7 +18,14 @@ from segprop.workflows.evaluation.protocol import Protocol
 from segprop.workflows.evaluation.report.gallery import Gallery
 from segprop.workflows.evaluation.report.panels import VERDICTS
 from segprop.workflows.evaluation.report.plots import line_style, plot_effort, plot_spreads
-from segprop.workflows.evaluation.statistics import Rows, advantage, describe_count, plus_minus, score_names
+from segprop.workflows.evaluation.statistics import (
+    Rows,
+    advantage,
+    describe_count,
+    own_scores,
+    plus_minus,
+    score_names,
+)
 from segprop.workflows.evaluation.user import HARM, TARGET
 
 MEANINGS = {
@@ -66,6 +73,7 @@ def _findings(
     gallery = Gallery(rows, protocol, out)
     return {
         "names": score_names(next(iter(rows.values()))),
+        "of_classes": own_scores(next(iter(rows.values()))),
         "meanings": MEANINGS,
         "methods": list(rows),
         "spreads": plot_spreads(rows),
