@@ -16,7 +16,8 @@ from common import data_folder, markdown, timed
 from PIL import Image
 
 import segprop
-from segprop.io.frames.video import write_video
+from segprop.io.frames.listed import ListedClip
+from segprop.io.frames.video_writer import CODINGS, writing_video
 
 LENGTHS = 20, 200  # frames, for memory
 
@@ -97,7 +98,10 @@ def peak_memory(clip, length, kind):
             height, width = (side // 2 * 2 for side in clip.strokes.shape)
             Image.fromarray(clip.strokes[:height, :width]).save(strokes)
             with source.open("wb") as file:
-                write_video(file, (frame[:height, :width] for frame in frames), (height, width), 25)
+                first = ListedClip([np.zeros((height, width))], None, None)  # it only gives the size
+                with writing_video(file, first, CODINGS["overlay"][".mp4"]) as write:
+                    for frame in frames:
+                        write(frame[:height, :width])
         else:
             source.mkdir()
             for index, frame in enumerate(frames):

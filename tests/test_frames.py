@@ -10,6 +10,8 @@ from clips import moving_disc, save_video
 from scenes import save
 
 from segprop.core.errors import InputError
+from segprop.io.frames.clip import Timing
+from segprop.io.frames.listed import ListedClip
 from segprop.io.frames.opening import open_clip
 from segprop.workflows.doubt import least_sure
 
@@ -111,11 +113,17 @@ def test_times_run_forwards_with_b_frames(tmp_path, name):
 
 def test_an_overlay_keeps_uneven_times_and_names_its_matrix(tmp_path):
     av = pytest.importorskip("av")
-    from segprop.io.frames.video import write_video
+    from segprop.io.frames.video_writer import CODINGS, writing_video
 
     times, red = [0, 0.033, 0.05, 0.4, 0.433, 1.2], np.full((6, 48, 64, 3), (200, 30, 30), np.uint8)
-    with (tmp_path / "a.mp4").open("wb") as file:
-        write_video(file, red, (48, 64), 5 / 1.2, times, Fraction(4, 3))
+    source = ListedClip(red, "auto", None)
+    source.timing, source.rate, source.aspect = Timing(times), 5 / 1.2, Fraction(4, 3)
+    with (
+        (tmp_path / "a.mp4").open("wb") as file,
+        writing_video(file, source, CODINGS["overlay"][".mp4"]) as write,
+    ):
+        for frame in red:
+            write(frame)
     with closing(open_clip(tmp_path / "a.mp4")) as clip:
         assert clip.aspect == Fraction(4, 3)
     with av.open(tmp_path / "a.mp4") as container:

@@ -212,7 +212,7 @@ def test_strokes_that_fit_no_frame_leave_the_results_alone(run, folder, name, wo
 
 def test_a_missing_extra_is_named_before_any_work(run, folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
-    monkeypatch.delitem(sys.modules, "segprop.io.frames.video", raising=False)
+    monkeypatch.delitem(sys.modules, "segprop.io.frames.video_writer", raising=False)
     assert run("track", "frames", *REST, "--video").refused(".[video]")
     assert not Path("out").exists()
 

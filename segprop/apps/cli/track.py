@@ -67,17 +67,20 @@ def run(
             palette=options.palette,
         )
         exports = tuple(name for flag, name in EXPORTS.items() if flags[flag])
-        track = Track(clip, marks, out, options, take_extras(flags), exports, cutting)
+        videos = {kind: path for kind in ("alpha", "matte") if (path := flags[f"{kind}_video"])}
+        only_videos = videos and not (flags["cutouts"] or cutting.crop or cutting.background)
+        extras = tuple(kind for kind in take_extras(flags) if not (kind == "cutout" and only_videos))
+        track = Track(clip, marks, out, options, extras, exports, cutting, videos)
         outcomes, tables = track.run(runner)
         reused = sum(each.reused for each in outcomes)
         remark(f"{len(clip)} frames done ({reused} of them earlier), from the marks of {len(marks)}")
         if options.find == "auto" and isinstance(track.tracker, LearntTracker):
             remark_find("all")
-        if "cutout" in track.extras and not cutting.class_ids:
+        if ("cutout" in extras or videos) and not cutting.class_ids:
             remark(f"cut out id {track.cutout_ids[0]}; --cutout-class chooses another")
     remark_least_sure(outcomes, marks)
-    for name in ("masks", *tables):
-        click.echo(click.format_filename(out / name))
+    for path in (*(out / name for name in ("masks", *tables)), *videos.values()):
+        click.echo(click.format_filename(path))
 
 
 def _check_only_saving() -> None:

@@ -1,15 +1,14 @@
-"""Read and write video, with PyAV."""
+"""Read video, with PyAV."""
 
 import warnings
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import ColorRange, Colorspace
 
 from segprop.core.errors import InputError, blaming
 from segprop.core.image import Image
@@ -19,10 +18,6 @@ from segprop.io.images.read import as_image
 
 SLACK = 0.5  # seconds by which a whole file's stated length may outlast its frames
 UPRIGHT: np.ndarray = np.eye(2)
-# With its look-ahead for each block, the encoder gives other bytes on each run.
-QUALITY = {"crf": "20", "preset": "veryfast", "x264-params": "mbtree=0"}
-BT709 = 1  # FFmpeg's number for its matrix, its primaries and its curve
-TICK = Fraction(1, 90_000)  # of a second
 
 
 class VideoClip(Clip):
@@ -137,45 +132,3 @@ def _upright(pixels: np.ndarray, turn: np.ndarray) -> np.ndarray:
         pixels, turn = pixels.swapaxes(0, 1), turn[::-1]
     across, down = (-1 if each < 0 else 1 for each in turn.diagonal())
     return np.ascontiguousarray(pixels[::down, ::across])
-
-
-def write_video(
-    file: IO[bytes],
-    pictures: Iterable[np.ndarray],
-    shape: tuple[int, ...],
-    rate: float,
-    times: Sequence[float] | None = None,
-    aspect: Fraction = Fraction(1),
-) -> None:
-    """H.264 in MP4, which plays everywhere. It needs even sides, so an odd one gains a pixel.
-
-    `times` are those of the frames in seconds, which on a phone are uneven.
-    """
-    height, width = shape
-    with av.open(file, "w", format="mp4") as container:
-        stream = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), QUALITY)
-        stream.height, stream.width, stream.pix_fmt = height + height % 2, width + width % 2, "yuv420p"
-        codec, tick = stream.codec_context, -1
-        codec.time_base, codec.color_range, codec.sample_aspect_ratio = TICK, ColorRange.MPEG, aspect
-        codec.colorspace, codec.color_primaries, codec.color_trc = BT709, BT709, BT709
-        try:
-            codec.open()
-        except av.FFmpegError as error:
-            raise InputError(
-                f"H.264 cannot hold frames of {width}×{height}; use --overlays for --video"
-            ) from error
-        for index, picture in enumerate(pictures):
-            even = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
-            frame = av.VideoFrame.from_ndarray(even, format="rgb24").reformat(
-                format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
-            )
-            tick = max(tick + 1, round((times[index] if times else index / rate) / TICK))
-            frame.pts, frame.time_base = tick, TICK
-            _mux(container, stream.encode(frame), rate)
-        _mux(container, stream.encode(), rate)
-
-
-def _mux(container: Any, packets: Iterable[av.Packet], rate: float) -> None:
-    for packet in packets:
-        packet.duration = round(1 / rate / TICK)  # which only the last frame goes by
-        container.mux(packet)

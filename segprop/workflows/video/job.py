@@ -1,6 +1,7 @@
 """Track one clip into a folder. Every mask depends on every mark and frame, so all share one key."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -26,7 +27,7 @@ from segprop.workflows.runner.key import describe_settings, make_key
 from segprop.workflows.runner.receipts import RECEIPTS, Outcome, reuse
 from segprop.workflows.runner.run import Runner
 from segprop.workflows.runner.scratch import scratch_folder
-from segprop.workflows.video.summaries import TABLE, VIDEO, Summaries, load_video_writer
+from segprop.workflows.video.summaries import TABLE, VIDEO, Summaries, video_writer
 
 FLAT_ONLY = {VIDEO: "video", COCO: "coco"}  # with the flag that asks for each
 CHECKPOINT_INTERVAL = 2.0  # seconds of work that a kill may cost
@@ -43,6 +44,8 @@ class Track:
     exports: tuple[str, ...] = ()
     """Files about the whole clip."""
     cutting: Cutting = field(default_factory=Cutting)
+    videos: Mapping[str, Path] = field(default_factory=dict)
+    """Of the cutouts, by kind: "alpha" or "matte"."""
 
     def run(self, runner: Runner) -> tuple[list[Outcome], list[str]]:
         """Returns each frame's outcome, and the names of the files about the whole clip."""
@@ -69,6 +72,10 @@ class Track:
             summaries = Summaries(self.out, clip, self.marks, masks, doubts, self._key)
             for name in tables:
                 folder.write_table(name, summaries.encode(name))
+            if self.videos:
+                from segprop.workflows.video.cutouts import write_cutout_videos  # slow to import
+
+                write_cutout_videos(self.videos, clip, self.marks, masks, self.cutout_ids, runner)
         return outcomes, tables
 
     @cached_property
@@ -97,14 +104,17 @@ class Track:
                 f"{self.clip.path}: --{FLAT_ONLY[name]} is for flat frames, not stacks; leave it out"
             )
         if VIDEO in tables:
-            load_video_writer()
+            video_writer(self.clip, "overlay", self.out / VIDEO)
+        for kind, path in self.videos.items():
+            video_writer(self.clip, kind, path)
         if self.clip.masks_name and self.out.resolve() in {
             each.parent.resolve() for each in self.marks.files
         }:
             raise InputError(
                 f"{self.out}: {self.clip.masks_name} would lie among the strokes; choose another with -o"
             )
-        check_outputs([self.out / name for name in tables], [*inputs, *self.marks.classes.files])
+        targets = [self.out / name for name in tables] + list(self.videos.values())
+        check_outputs(targets, [*inputs, *self.marks.classes.files])
         self.tracker  # noqa: B018 - so that what it refuses leaves earlier results alone
 
     @cached_property

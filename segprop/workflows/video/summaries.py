@@ -12,7 +12,7 @@ from typing import IO, Any, cast
 import numpy as np
 
 from segprop.analysis.drawing.overlay import draw_overlay
-from segprop.core.errors import needing_extra
+from segprop.core.errors import InputError, needing_extra
 from segprop.core.objects import size_name
 from segprop.io.exports.coco import Annotated, encode_instances
 from segprop.io.frames.clip import Clip
@@ -23,7 +23,6 @@ from segprop.workflows.exports import COCO
 from segprop.workflows.measuring import scale_of
 
 TABLE, VIDEO = "track.csv", "overlay.mp4"
-USUAL_RATE = 10.0  # frames a second, where the clip is no video
 PIECE = 2**20  # bytes
 
 
@@ -65,12 +64,9 @@ class Summaries:
         return encode_instances(frames, classes.ids, classes.names, polygons=False)
 
     def _write_video(self, file: IO[bytes]) -> None:
-        clip = self.clip
-        pictures, times = (
-            map(self._overlay, range(len(clip))),
-            clip.timing.times if clip.rate and clip.timing else None,
-        )
-        load_video_writer()(file, pictures, clip.sample.shape, clip.rate or USUAL_RATE, times, clip.aspect)
+        with video_writer(self.clip, "overlay", self.out / VIDEO)(file) as write:
+            for index in range(len(self.clip)):
+                write(self._overlay(index))
 
     def _overlay(self, index: int) -> np.ndarray:
         own = self.marks.on(index)
@@ -87,14 +83,24 @@ class Summaries:
         """For a writer that goes back to mend its header."""
         with tempfile.TemporaryFile(dir=self.out) as file:
             write(file)
-            file.seek(0)
-            yield from iter(partial(file.read, PIECE), b"")
+            yield from pieces_of(file)
 
 
-def load_video_writer() -> Callable[..., None]:
+def pieces_of(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(partial(file.read, PIECE), b"")
+
+
+def video_writer(clip: Clip, kind: str, path: Path) -> Callable[[IO[bytes]], Any]:
+    """It refuses now what it could not write."""
     with needing_extra("video"):
-        from segprop.io.frames.video import write_video
-    return write_video
+        from segprop.io.frames.video_writer import CODINGS, writing_video
+    if len(clip.sample.shape) != 2:
+        raise InputError(f"{clip.path}: --{kind}-video is for flat frames, not stacks; leave it out")
+    if not (coding := CODINGS[kind].get(path.suffix.lower())):
+        endings = " or ".join(CODINGS[kind])
+        raise InputError(f"{path}: --{kind}-video cannot write this format; end its name in {endings}")
+    return partial(writing_video, clip=clip, coding=coding)
 
 
 def _size_and_centre(mask: np.ndarray, steps: Sequence[float]) -> list[float]:

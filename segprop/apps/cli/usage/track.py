@@ -52,6 +52,12 @@ command = Command(
         ],
         "Cutouts": [
             option("--cutouts", is_flag=True, help="Also write OUT/cutouts/ID.png."),
+            option(
+                "--alpha-video", type=PATH, help="Also save them as a video with transparency: .mov or .webm."
+            ),
+            option(
+                "--matte-video", type=PATH, help="Also save their alpha as a grey video: .mp4, .mov or .webm."
+            ),
             *shared.cutting,
         ],
         "The solve": [shared.method],
@@ -60,6 +66,6 @@ command = Command(
     [
         "track clip.mp4 --save-frame 0 -o out",
         "track clip.mp4 --scribbles strokes -o out --video",
-        "track clip.mp4 --box 0:75,15,482,392 -o out",
+        "track clip.mp4 --box 0:75,15,482,392 -o out --alpha-video cut.mov",
     ],
 )
