@@ -147,9 +147,47 @@ def test_a_correction_of_one_class_redoes_the_masks_and_keeps_its_id(run, folder
     run("track", "frames", *REST)
     assert "(6 of them earlier)" in run("track", "frames", *REST).err
     save(Path("strokes/11.png"), np.pad(np.full((3, 3), 9, np.uint8), ((40, 5), (2, 59))))
-    assert "(0 of them earlier)" in run("track", "frames", *REST).err
+    assert "(1 of them earlier)" in run("track", "frames", *REST).err
     assert masks()[4, 41, 3] == 9 and set(np.unique(masks())) == {4, 9}
     assert not Path("out/set-aside").exists()
+
+
+def test_a_later_correction_goes_on_from_the_marked_frame_before_it(run, folder, monkeypatch):
+    follow, followed = Tracker.follow, []
+
+    def watch(work, checkpoint):
+        return (followed.append(frame.index) or frame for frame in follow(work, checkpoint))
+
+    save(Path("strokes/f9.png"), STROKES[2])
+    run("track", "frames", *REST)
+    save(Path("strokes/f11.png"), np.pad(np.ones((3, 3), np.uint8), ((40, 5), (2, 59))))
+    monkeypatch.setattr(Tracker, "follow", watch)
+    assert "(3 of them earlier)" in run("track", "frames", *REST).err and followed == [3, 4, 5]
+    run("track", "frames", *REST[:-1], "afresh")
+    assert np.array_equal(masks(), masks("afresh")) and masks()[4, 41, 3] == 1
+
+    Path("strokes/f11.png").unlink()
+    for path in Path("out/.receipts/checkpoints").iterdir():
+        path.write_bytes(path.read_bytes()[:-9])
+    run("track", "frames", *REST)
+    assert masks()[4, 41, 3] == 2 and np.mean(masks() == TRUTH) > 0.99
+
+
+def test_cutouts_follow_their_flags_and_the_masks_stay(run, folder):
+    run("track", "frames", *REST, "--cutouts")
+    run("track", "frames", *REST, "--cutout-class", 2)
+    assert load("out/cutouts/f7.png")[0, 0, 3] == 255
+    assert "(6 of them earlier)" in run("track", "frames", *REST).err
+
+
+def test_it_says_where_a_class_was_lost_and_came_back(run, folder):
+    for name, truth, is_shown in zip(NAMES, TRUTH, (0, 1, 0, 0, 1, 0), strict=True):
+        save(Path(f"given/{name}.png"), np.uint8(is_shown) * (truth == 1))
+    for _ in range(2):
+        ran = run("track", "frames", "--masks", "given", "--name", "1=disc", "-o", "out")
+        assert [line for line in ran.err.splitlines() if "lost" in line] == [
+            "id 1 (disc) is lost in frame f9, back in frame f11, lost in frame f12"
+        ]
 
 
 def test_it_resumes_from_where_it_was_stopped(run, folder, monkeypatch):

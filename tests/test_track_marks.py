@@ -110,7 +110,9 @@ def test_a_model_gives_what_it_gives_on_each_picture(run, field):
     model.save("spots.segprop")
     assert run(*TRACK, "--model", "spots.segprop").status == 0
     assert iou(masks(), truths) > 0.8
-    assert run(*TRACK, "--model", "spots.segprop", "--click", f"1:{x},{y},2").status == 0
+    assert run(*TRACK, "--model", "spots.segprop", "--click", f"1:{x},{y},2").err.startswith(
+        "3 frames done (2 of"
+    )
     clicks = [None, [(x, y, 2)], None]
     alone = [model.segment(frame, clicks=own).labels for frame, own in zip(frames, clicks, strict=True)]
     assert np.array_equal(masks(), alone) and masks()[1, y, x] == 2

@@ -157,4 +157,7 @@ def _open(
 
 def _follow(clip: Clip, tracker: Tracker | LearntTracker) -> Iterator[Result]:
     with closing(clip):
-        yield from (frame.result() for frame in tracker.follow())
+        for frame in tracker.follow():
+            with blaming(clip.describe(frame.index)):
+                result = frame.result()
+            yield result

@@ -11,6 +11,7 @@ import click
 from segprop.apps.cli.options import check_needs, take_cutting, take_extras, take_options, was_given
 from segprop.apps.cli.terminal import open_runner, remark, remark_find, remark_least_sure, say
 from segprop.apps.cli.usage import shared
+from segprop.core.annotations import Annotations
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.marks import ClipMarks
 from segprop.io.frames.opening import open_clip
@@ -18,11 +19,13 @@ from segprop.io.shapes.numbers import as_shapes
 from segprop.io.shapes.shapes import Shape
 from segprop.segmentation.tracking.learnt import LearntTracker
 from segprop.workflows.exports import COCO
+from segprop.workflows.runner.receipts import Outcome
 from segprop.workflows.video.job import Track
 from segprop.workflows.video.stills import save_frames
 from segprop.workflows.video.summaries import TABLE, VIDEO
 
 EXPORTS = {"table": TABLE, "video": VIDEO, "coco": COCO}  # by flag
+MOST_CHANGES = 10  # that are told of one class
 OnFrame = tuple[str, Sequence[float]]
 
 
@@ -78,9 +81,29 @@ def run(
             remark_find("all")
         if ("cutout" in extras or videos) and not cutting.class_ids:
             remark(f"cut out id {track.cutout_ids[0]}; --cutout-class chooses another")
+    _remark_absences(outcomes, marks.classes)
     remark_least_sure(outcomes, marks)
     for path in (*(out / name for name in ("masks", *tables)), *videos.values()):
         click.echo(click.format_filename(path))
+
+
+def _remark_absences(outcomes: Sequence[Outcome], classes: Annotations) -> None:
+    """A class that has yet to appear is not lost."""
+    changes: dict[int, list[str]] = {}
+    last: set[int] = set()
+    for outcome in outcomes:
+        shown = set(outcome.report["shown"])
+        for class_id in sorted(shown ^ last):
+            change = "back" if class_id in shown else "lost"
+            changes.setdefault(class_id, []).append(f"{change} in frame {outcome.id}")
+        last = shown
+    for class_id, (_, *told) in changes.items():
+        name = f" ({classes.names[class_id]})" if class_id in classes.names else ""
+        more = f", and {len(told) - MOST_CHANGES:,} more such, which --table shows" * (
+            len(told) > MOST_CHANGES
+        )
+        if told:
+            say(f"id {class_id}{name} is {', '.join(told[:MOST_CHANGES])}{more}")
 
 
 def _check_only_saving() -> None:

@@ -153,13 +153,13 @@ class ClipMarks(Mapping[int, Annotations]):
         """The frame whose marks say the most."""
         return max(self, key=lambda index: self._frames[index].weight, default=0)
 
-    def describe(self) -> Iterator[object]:
-        """All that decides the masks."""
-        classes = self.classes
-        yield classes.ids, classes.colours, classes.names, classes.background
-        for index in self:
-            own, rest = self._frames[index], self._frames[index].rest
-            yield index, rest.ids, rest.boxes, rest.clicks, own.pictures, self._shape_lists.get(index)
+    def describe(self, index: int | None = None) -> object:
+        """All that decides the masks: one frame's marks, or what all frames share."""
+        if index is None:
+            classes = self.classes
+            return classes.ids, classes.colours, classes.names, classes.background, sorted(self._marked)
+        own, rest = self._frames[index], self._frames[index].rest
+        return index, rest.ids, rest.boxes, rest.clicks, own.pictures, self._shape_lists.get(index)
 
     @property
     def _ids(self) -> set[int]:

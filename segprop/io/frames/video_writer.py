@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from itertools import count
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import av
 import numpy as np
@@ -70,10 +70,9 @@ def writing_video(file: IO[bytes], clip: Clip, coding: Coding) -> Iterator[Calla
             container.mux(packet)
 
     with av.open(file, "w", format=coding.container) as container:
-        stream = container.add_stream(
+        stream: Any = container.add_stream(
             coding.codec, Fraction(rate).limit_denominator(1001), dict(coding.options)
         )
-        assert isinstance(stream, av.VideoStream)
         stream.height, stream.width, stream.pix_fmt = height + below, width + beside, pixels
         codec = stream.codec_context
         codec.time_base, codec.color_range, codec.sample_aspect_ratio = TICK, ColorRange.MPEG, clip.aspect

@@ -1,8 +1,8 @@
 """Frames that need no past: a learner scores each like any picture, and its own marks correct it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from segprop.core.errors import InputError, blaming
@@ -32,15 +32,14 @@ def choose_tracker(clip: Clip, marks: ClipMarks, options: Options) -> "Tracker |
 
 @dataclass(frozen=True)
 class Solved:
+    """Only once it is asked for, so that a frame which is passed over costs nothing."""
+
     index: int
-    _result: Result
+    result: Callable[[], Result]
 
     @property
     def doubt(self) -> float:
-        return self._result.doubt
-
-    def result(self) -> Result:
-        return self._result
+        return self.result().doubt
 
     def checkpoint(self) -> bytes:
         return str(self.index).encode()
@@ -53,14 +52,14 @@ class LearntTracker:
         self._clip, self._marks, self._given = clip, marks, options
 
     def depends_on(self, index: int) -> Iterable[int]:
-        return self._marks.keys() & {index} if self._given.model else self._marks
+        return [index] * (index in self._marks) if self._given.model else self._marks
 
     def follow(self, checkpoint: bytes | None = None) -> Iterator[Solved]:
         for index in range(int(checkpoint or -1) + 1, len(self._clip)):
             options, prepared = self._options, PreparedImage(self._clip.photo(index))
-            with blaming(self._clip.describe(index)):
-                result = solve(prepared, with_background(self._marks.on(index)), options)
-            yield Solved(index, result)
+            yield Solved(
+                index, cache(partial(solve, prepared, with_background(self._marks.on(index)), options))
+            )
 
     @cached_property
     def _options(self) -> Options:

@@ -4,7 +4,8 @@ The first frame whose marks stand on their own is the anchor. Frames before it a
 two marked frames they are solved forwards, then backwards, and the two answers are blended.
 """
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -36,6 +37,11 @@ class Tracker:
         self._lens = Lens.fit(picture)
         self._anchor_frame = self._lens(picture)
         self._unconverged: set[int] = set()
+
+    def depends_on(self, index: int) -> Iterable[int]:
+        """The marked frames that this one's mask and checkpoint can depend on."""
+        marked = list(self._marks)
+        return marked[: bisect_left(marked, max(index, self._anchor)) + 1]
 
     def follow(self, checkpoint: bytes | None = None) -> Iterator[Tracked]:
         done, remembered = read_checkpoint(checkpoint) if checkpoint else (-1, [])

@@ -1,4 +1,4 @@
-"""Where unfinished work waits for a resumed run: a slide's tiles, or a tracker's checkpoint."""
+"""Where unfinished work waits for a resumed run: a slide's tiles."""
 
 import shutil
 from collections.abc import Iterator

@@ -1,14 +1,14 @@
-"""Track one clip into a folder. Every mask depends on every mark and frame, so all share one key."""
+"""Track one clip into a folder. A frame is done again only if what its mask depends on has changed."""
 
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from segprop.core.errors import InputError, blaming
-from segprop.io.atomic import check_outputs, write_files
+from segprop.io.atomic import check_outputs
+from segprop.io.codings import values_in
 from segprop.io.folders import Case
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.marks import ClipMarks
@@ -26,7 +26,7 @@ from segprop.workflows.runner.folder import OutputFolder
 from segprop.workflows.runner.key import describe_settings, make_key
 from segprop.workflows.runner.receipts import RECEIPTS, Outcome, reuse
 from segprop.workflows.runner.run import Runner
-from segprop.workflows.runner.scratch import scratch_folder
+from segprop.workflows.video.checkpoints import Checkpoints
 from segprop.workflows.video.summaries import TABLE, VIDEO, Summaries, video_writer
 
 FLAT_ONLY = {VIDEO: "video", COCO: "coco"}  # with the flag that asks for each
@@ -59,17 +59,20 @@ class Track:
             tables = self._tables(folder)
             folder.drop_tables([name for name in folder.tables if name not in tables])
 
-            kept = (reuse(self.out, case.id, self._key, folders) for case in cases)
-            done = {index: outcome for index, outcome in enumerate(kept) if outcome}
+            keys = {case.id: key for case, key in zip(cases, self._keys, strict=True)}
+            kept = (reuse(self.out, name, key, folders) for name, key in keys.items())
+            done = {index: each for index, each in enumerate(kept) if each and self._is_cut_alike(each)}
             try:
                 self._follow(cases, done, folder, runner)
             except InputError:
-                folder.retire(lambda receipt: receipt.key != self._key)  # they would pass for this run's
+                folder.retire(
+                    lambda receipt: receipt.key != keys.get(receipt.id)
+                )  # they would pass for this run's
                 raise
             outcomes = [done[index] for index in range(len(cases))]
             masks = [self._paths(index)["mask"] for index in range(len(cases))]
             doubts = [each.report["doubt"] for each in outcomes]
-            summaries = Summaries(self.out, clip, self.marks, masks, doubts, self._key)
+            summaries = Summaries(self.out, clip, self.marks, masks, doubts, "".join(self._keys))
             for name in tables:
                 folder.write_table(name, summaries.encode(name))
             if self.videos:
@@ -118,39 +121,55 @@ class Track:
         self.tracker  # noqa: B018 - so that what it refuses leaves earlier results alone
 
     @cached_property
-    def _key(self) -> str:
-        marks = [digest(ascii(part).encode()) for part in self.marks.describe()]
-        settings = describe_settings(self.options, self.cutting, self.clip.decoder, marks)
-        return make_key(settings, filter(Path.is_file, dict.fromkeys(self.clip.files)))
+    def _keys(self) -> list[str]:
+        """Of each frame."""
+        marks, tracker = self.marks, self.tracker
+        settings = describe_settings(
+            self.options, self.clip.decoder, marks.describe(), type(tracker).__name__
+        )
+        shared = make_key(settings, filter(Path.is_file, dict.fromkeys(self.clip.files)))
+        digests = {index: digest(ascii(marks.describe(index)).encode()) for index in marks}
+        heard = (map(digests.__getitem__, sorted(tracker.depends_on(each))) for each in range(len(self.clip)))
+        return [digest("".join([shared, *each]).encode()) for each in heard]
+
+    @cached_property
+    def _cutting(self) -> Cutting | None:
+        """It changes no mask, so it is in the receipts and not in the keys."""
+        return replace(self.cutting, class_ids=self.cutout_ids) if "cutout" in self.extras else None
+
+    def _is_cut_alike(self, outcome: Outcome) -> bool:
+        return not self._cutting or outcome.report["cutting"] == repr(self._cutting)
 
     def _follow(
         self, cases: list[Case], done: dict[int, Outcome], folder: OutputFolder, runner: Runner
     ) -> None:
-        """Fill `done`. The tracker's memory is saved now and then, for a stopped run to go on from."""
-        if not (missing := set(range(len(cases))) - done.keys()):
-            return
-        with (
-            scratch_folder(self.out / RECEIPTS / "partial", self._key, self.out, runner.say) as scratch,
-            runner.bar("Tracking", "frame") as progress,
-        ):
-            checkpoint, saved_at = scratch / "checkpoint", time.monotonic()
-            for frame in self.tracker.follow(_read_checkpoint(checkpoint, min(missing))):
-                if frame.index in missing:
-                    done[frame.index] = self._keep(folder, cases[frame.index], frame)
-                progress(frame.index + 1, len(cases))
-                if len(done) == len(cases):
-                    break
-                if time.monotonic() - saved_at >= CHECKPOINT_INTERVAL:
-                    _write_checkpoint(checkpoint, frame)
-                    saved_at = time.monotonic()
+        """Fill `done`. The tracker's memory is saved for a run that follows a stop or a correction."""
+        checkpoints = Checkpoints(self.out / RECEIPTS / "checkpoints", self._keys, self.marks)
+        if missing := set(range(len(cases))) - done.keys():
+            with runner.bar("Tracking", "frame") as progress:
+                saved_at = time.monotonic()
+                for frame in self.tracker.follow(checkpoints.before(min(missing))):
+                    if frame.index in missing:
+                        done[frame.index] = self._keep(folder, cases[frame.index], frame)
+                    progress(frame.index + 1, len(cases))
+                    if frame.index in self.marks or time.monotonic() - saved_at >= CHECKPOINT_INTERVAL:
+                        checkpoints.write(frame.index, frame.checkpoint())
+                        saved_at = time.monotonic()
+                    if len(done) == len(cases):
+                        break
+        checkpoints.finish()
 
     def _keep(self, folder: OutputFolder, case: Case, frame: Tracked | Solved) -> Outcome:
-        cutting = replace(self.cutting, class_ids=self.cutout_ids if "cutout" in self.extras else ())
         with blaming(self.clip.describe(frame.index)):
-            outputs = Outputs(frame.result(), cutting)
-        files = outputs.files(self._paths(frame.index))
-        report = {"doubt": float(frame.doubt), "converged": outputs.result.converged}
-        outcome = folder.keep(case, Outcome(case.id, report, key=self._key, files=files))
+            result = frame.result()
+        files = Outputs(result, self._cutting or Cutting()).files(self._paths(frame.index))
+        report = {
+            "doubt": float(frame.doubt),
+            "converged": result.converged,
+            "shown": [result.annotations.ids[number - 1] for number in values_in(result.numbers) if number],
+            "cutting": repr(self._cutting),
+        }
+        outcome = folder.keep(case, Outcome(case.id, report, key=self._keys[frame.index], files=files))
         if outcome.error:
             raise OSError(outcome.error)
         return outcome
@@ -158,17 +177,3 @@ class Track:
     def _paths(self, index: int) -> dict[str, Path]:
         targets = in_folders(self.out, ("mask", *self.extras), self.clip.ids[index])
         return Request(targets).paths(self.clip.sample, self.marks.classes)
-
-
-def _write_checkpoint(path: Path, frame: Tracked | Solved) -> None:
-    state = frame.checkpoint()
-    write_files({path: f"{frame.index}\n{digest(state)}\n".encode() + state})
-
-
-def _read_checkpoint(path: Path, before: int) -> bytes | None:
-    """If it is whole, and from an earlier frame."""
-    with suppress(OSError, ValueError):
-        index, recorded, state = path.read_bytes().split(b"\n", 2)
-        if int(index) < before and recorded.decode() == digest(state):
-            return state
-    return None
