@@ -81,6 +81,13 @@ def test_cells_stay_apart_from_a_blot_that_they_touch():
     assert count(mask, pixels=noisy(150 * mask)) == 5
 
 
+def test_grain_does_not_hide_the_neck_between_large_discs():
+    y, x = np.ogrid[:2460:2, :4680]
+    mask = (np.hypot(y - 1224, x - 1224) < 1200) | (np.hypot(y - 1224, x - 3423.6) < 1200)
+    grain = np.random.default_rng(0).integers(20, 30, mask.shape)
+    assert count(mask, parting=Parting((2, 1)), pixels=(150 * mask + grain)[..., None]) == 2
+
+
 def test_two_coins_that_touch_are_two_whatever_is_stamped_on_them():
     photo = np.hstack([samples.coins()[20:90, 128:177], samples.coins()[16:86, 194:245]])
     mask = balls(photo.shape, [(31, 27), (35, 70)], 22.5)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from segprop.analysis.objects.regions import Regions
+from segprop.analysis.objects.regions import Peaks, Regions
 from segprop.analysis.objects.usual import Usual
 from segprop.core.arrays.groups import number_roots
 
@@ -34,7 +34,9 @@ def merge(regions: Regions, judges: Sequence[Judge], usual: Usual | None = None)
 def _leaders(regions: Regions, odds: np.ndarray, stage: float) -> np.ndarray:
     """A region joins across its best contact, if the other is the larger and is staying where it is."""
     leaders, open_ = np.arange(regions.count), np.flatnonzero(odds < stage)
-    smaller, larger = regions.pairs[:, open_[np.argsort(odds[open_].round(4), kind="stable")]]
+    # Among sure joins the deepest is best, or the small basins of a large thing would grow across a neck.
+    costs = np.where(odds < STAGES[0], STAGES[0] - Peaks(*regions.passes).depth, odds)
+    smaller, larger = regions.pairs[:, open_[np.argsort(costs[open_].round(4), kind="stable")]]
     ranks, best = np.arange(len(smaller)), np.full(len(leaders), len(smaller))
     np.minimum.at(best, np.r_[smaller, larger], np.r_[ranks, ranks])
     chosen = best[smaller] == ranks
