@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # The names are in __init__.pyi. They load on first use, so that `segprop --help` needs no numerical library.
 __getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
