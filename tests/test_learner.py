@@ -4,9 +4,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from scenes import dots, glow, iou
+from PIL import Image, ImageDraw, ImageFont
+from scenes import dots, glow, iou, load
 from scipy import ndimage
 from skimage.feature import hessian_matrix_eigvals
+from skimage.morphology import skeletonize
 from sklearn.linear_model import LogisticRegression
 
 import segprop
@@ -184,3 +186,82 @@ def test_memory_does_not_grow_with_the_pictures(monkeypatch):
     monkeypatch.setattr(training_set, "MOST_ROWS", 8000)
     picture = Picture(glow(TRUTH)[:64, :64, None])
     assert peak(90)[0] < 1.3 * peak(30)[0]
+
+
+@pytest.mark.parametrize(("size", "weight"), [(20, 0), (24, 1), (28, 0.5)])
+def test_text_is_as_thin_as_its_ink(size, weight):
+    page = Image.new("L", (320, 200))
+    for row in range(5):
+        font = ImageFont.load_default(size)
+        ImageDraw.Draw(page).text((10, 6 + 36 * row), "The quick brown fox", 255, font, stroke_width=weight)
+    ink, strokes = np.asarray(page) > 127, np.zeros((200, 320), np.uint8)
+    strokes[:38, :70], strokes[194:197, 20:300] = skeletonize(ink)[:38, :70], 2
+    assert iou(segprop.segment(255 - np.asarray(page), strokes, find="all").labels, ink) > 0.88
+
+
+@pytest.mark.parametrize("ids", [(1, 2), (2, 1)])
+def test_a_stroke_on_a_faint_line_in_a_dark_corner_does_not_claim_the_corner(ids):
+    rows, columns = np.indices((200, 240))
+    lines, corner = (rows + 8 * np.sin(columns / 15)) % 40 < 3, columns > 170
+    light = ndimage.gaussian_filter(np.where(corner, 70.0, 170), 6)
+    picture = light * (1 - 0.25 * lines) + np.random.default_rng(0).normal(0, 4, lines.shape)
+    strokes = np.zeros(lines.shape, np.uint8)
+    strokes[lines & (rows > 20) & (rows < 100) & (columns < 120)] = ids[0]
+    strokes[lines & (rows > 100) & (rows < 140) & (columns > 190)] = ids[0]
+    strokes[58:61, 10:150] = ids[1]
+    assert iou(segprop.segment(picture, strokes, find="all").labels == ids[0], lines) > 0.75
+
+
+def test_corrections_that_disagree_about_an_outline_leave_no_rings():
+    """People draw one outline a little within the edge, and the next a little beyond it."""
+    strokes, truth = dots(30, radius=9)
+    picture = ndimage.gaussian_filter(glow(truth), 1.5)
+    blobs = ndimage.label(truth == 1)[0]
+    for number in (5, 10, 15):
+        strokes[ndimage.binary_erosion(blobs == number + 2, iterations=4)] = 1
+        depth = ndimage.distance_transform_edt(blobs == number)
+        strokes[(depth > 0) & (depth < 1.5)] = 2
+        away = ndimage.distance_transform_edt(blobs != number + 1)
+        strokes[(away > 1) & (away < 2.5)] = 1
+    labels = segprop.learn([picture], [strokes]).segment(picture[::-1]).labels
+    assert iou(labels, truth[::-1]) > 0.8 and ndimage.label(labels == 1)[1] == 30
+
+
+def test_strokes_on_a_dim_cytoplasm_raise_the_threshold():
+    strokes, truth = dots(24, radius=6)
+    cytoplasm = ndimage.binary_dilation(truth == 1, iterations=7) & (truth == 2)
+    strokes[:70][ndimage.binary_erosion(cytoplasm)[:70]] = 2
+    assert iou(segprop.segment(glow(truth) + 72 * cytoplasm, strokes, find="all").labels, truth) > 0.95
+
+
+def test_strokes_on_rods_as_bright_as_the_things_overrule_the_threshold():
+    strokes, truth = dots(24, radius=6)
+    rods = (np.arange(260) % 40 < 3) & ~ndimage.binary_dilation(truth == 1, iterations=4)
+    strokes[:70][ndimage.binary_erosion(rods)[:70]] = 2
+    found = segprop.segment(glow(truth) + 160 * rods, strokes, find="all").labels == 1
+    assert ndimage.label(found)[1] == 24 and not found[rods].any()
+
+
+def test_soft_things_of_one_shade_end_at_half_their_height():
+    strokes, truth = dots(30, radius=9)
+    assert (
+        iou(segprop.segment(ndimage.gaussian_filter(glow(truth), 2), strokes, find="all").labels, truth)
+        > 0.93
+    )
+
+
+def test_one_more_right_stroke_changes_little(data):
+    image, objects, strokes = (
+        load(data / "series/nuclei/stained" / kind / "00.png") for kind in ("images", "objects", "scribbles")
+    )
+    before = segprop.segment(image, strokes, find="all").labels
+    missed = np.bincount(objects[before == 2])[1:].argmax() + 1
+    strokes = np.where(skeletonize(objects == missed), 1, strokes)
+    after = segprop.learn([image], [strokes], find="all").segment(image).labels
+    assert iou(after, before) > 0.9
+
+
+def test_nuclei_that_fade_through_a_time_lapse_are_found_whole(data):
+    lapse = data / "lapses/dividing"
+    model = segprop.learn([lapse / "images/000.png"], [lapse / "scribbles/000.png"])
+    assert iou(model.segment(lapse / "images/064.png").labels, load(lapse / "tracks/064.png") > 0) > 0.75

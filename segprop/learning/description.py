@@ -9,7 +9,7 @@ import numpy as np
 
 from segprop.core.arrays.resample import cells_around
 from segprop.core.arrays.tiles import Tile, shape_of, tiles
-from segprop.features.filters import REACH, Response, responses
+from segprop.features.filters import REACH, Response, components, responses
 from segprop.features.levels import Levels
 from segprop.features.picture import Picture
 from segprop.learning.borders import black_level, find_black, without
@@ -73,6 +73,13 @@ class Description:
                 rows.append(np.transpose(columns))
                 order.append(own)
         return np.vstack(rows)[np.argsort(np.concatenate(order))], list(kinds)
+
+    def pixels_around(self, where: np.ndarray) -> np.ndarray:
+        """For each pixel, a row of components for itself and for each pixel next to it along an axis."""
+        axes = np.eye(len(where), dtype=int)
+        steps = np.c_[0 * axes[0], axes, -axes]
+        around = (where[..., None] + steps[:, None]).clip(0, np.subtract(self.shape, 1)[:, None, None])
+        return np.moveaxis(components(self.levelled[:, *around]), 0, -1)
 
     def beside(self, where: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random pixels of the tiles that hold those, since no other tile need then be filtered."""

@@ -32,8 +32,13 @@ class Perceptron:
         classes: int,
         steps: int,
         decay: float,
+        tolerance: float = 0,
     ) -> "Perceptron":
-        """By Adam, on the cross-entropy. `draw` gives that many standardised rows, and each one's class."""
+        """By Adam, on the cross-entropy. `draw` gives that many standardised rows, and each one's class.
+
+        With a `tolerance` of up to 1, a row counts for less the more it goes against the rest (the
+        generalised cross-entropy of Zhang and Sabuncu 2018).
+        """
         rng, count = np.random.default_rng(0), len(centres)
         size = (count + 1) * (HIDDEN + classes)
         weights, gradient, mean, power = np.zeros((4, size + HIDDEN * classes), np.float32)
@@ -51,7 +56,9 @@ class Perceptron:
             hidden, errors = np.maximum(layer[:HIDDEN], 0), layer[HIDDEN:]
             errors += second.T @ hidden
             errors[:] = softmax(errors)
+            trust = errors[columns, every] ** np.float32(tolerance)
             errors[columns, every] -= 1
+            errors *= trust
             np.matmul(hidden, errors.T, out=to_second)
             np.multiply(second @ errors, hidden > 0, out=layer[:HIDDEN])
             np.matmul(inputs, layer.T, out=to_first)

@@ -46,6 +46,7 @@ class PixelLearner:
     """Whether it goes by position."""
     skips_black: bool
     outline_gain: float
+    """How far outlines move to where the scores are steepest. Only models from earlier releases have any."""
     blur: float
     smoothing: float
     pull: float | None

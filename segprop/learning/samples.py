@@ -11,7 +11,8 @@ from segprop.learning.description import Description, interpolate
 
 UNLABELLED = 0  # in place of an id
 MOST_PER_CLASS = 4000  # in one picture
-OF_ANY_CLASS = 1000  # pixels from anywhere, which show what else pictures hold
+STROKED = 10_000  # pixels; a picture with more labels than this is no longer merely stroked
+OF_ANY_CLASS = 4000  # pixels from anywhere, which show what else pictures hold
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Samples:
     rows: np.ndarray
     learnt: np.ndarray
     """A row of a network's features for each, which may be empty."""
+    pixels: np.ndarray
+    """For each, the unblurred grey and colour of its pixel, and then of the adjacent ones."""
     ids: np.ndarray
     areas: np.ndarray
     """How many labelled pixels each stands for."""
@@ -40,11 +43,12 @@ class Samples:
         chosen = [rng.choice(marked[own == each], size, False) for each, size in zip(ids, sizes, strict=True)]
         where = unravel(np.concatenate([np.sort(each) for each in chosen]), labels.shape)
         where = where * np.array(description.shape)[:, None] // np.array(labels.shape)[:, None]
-        others = description.beside(where, min(OF_ANY_CLASS, most // 8 + 1), rng)
+        others = description.beside(where, min(OF_ANY_CLASS, most // 4 + 1), rng)
         rows, kinds = description.at(where := np.hstack([where, others]))
         return cls(
             rows,
             rows[:, :0] if learnt is None else interpolate(learnt, where, description.shape),
+            description.pixels_around(where),
             np.r_[ids.astype(np.int64).repeat(sizes), np.full(others.shape[1], UNLABELLED)],
             np.r_[(counts / sizes).repeat(sizes), np.zeros(others.shape[1])],
             np.full(len(rows), number),
@@ -67,15 +71,24 @@ class Samples:
     def labelled(self) -> "Samples":
         return self[self.ids != UNLABELLED]
 
+    @property
+    def anywhere(self) -> "Samples":
+        return self[self.ids == UNLABELLED]
+
     def shares(self, balance: float) -> np.ndarray:
         """How much each labelled row counts. At a `balance` of 1 every class counts the same.
 
-        A picture counts by the root of its labelled area, so that a mask does not drown a stroke.
+        A mask counts by the root of its area, so that it does not drown a stroke.
         """
-        weights = self.areas / np.sqrt(np.bincount(self.pictures, self.areas)[self.pictures])
+        weights = self.areas / np.sqrt(np.bincount(self.pictures, self.areas).clip(STROKED)[self.pictures])
         columns = np.unique(self.ids, return_inverse=True)[1]
         weights *= np.bincount(columns, weights)[columns] ** -float(balance)
         return weights / weights.sum()
+
+    def with_guesses(self, guessed: "Samples", balance: float, weight: float) -> tuple["Samples", np.ndarray]:
+        """Joined, with each row's share. The guesses have that `weight` in all, beside the labels' 1."""
+        shares = np.r_[self.shares(balance), np.full(len(guessed.ids), weight / len(guessed.ids))]
+        return Samples.join([self, guessed]), shares / shares.sum()
 
     def without(self, *kinds: str) -> "Samples":
         return replace(

@@ -32,7 +32,7 @@ NOISE = {
 LEAST_NOISE = 0.2  # since shades drift between pictures, however well the examples are labelled
 UNSCALED = ("hue", "detail", "ratio", "position", "learnt")  # by a change of contrast
 COLOURED = ("colour", "colour contrast", "colour band")
-GAIN, SATURATION, OFFSET = 0.35, 0.4, 0.1  # how far contrast, colour and light are varied
+GAIN, SATURATION, OFFSET = 0.5, 0.4, 0.1  # how far contrast, colour and light are varied
 DEVIATIONS = 4 / 3  # in a standardised feature's unit
 LEAST_UNIT = 1e-3
 OF_TWO, OF_MANY = (0.7, 0.5), 0.4  # the balance of classes; of many, rare ones would be found everywhere
@@ -65,9 +65,14 @@ class Trainer:
         return cls(centres.astype(np.float32), units.astype(np.float32), cover, balance)
 
     def fit(
-        self, samples: Samples, classes: np.ndarray, effort: float = 1, shares: np.ndarray | None = None
+        self,
+        samples: Samples,
+        classes: np.ndarray,
+        effort: float = 1,
+        shares: np.ndarray | None = None,
+        tolerance: float = 0,
     ) -> Perceptron:
-        """`samples` are labelled, and `shares` say how much each counts."""
+        """`samples` have ids, and `shares` say how much each counts. `tolerance` is `Perceptron.fit`'s."""
         noise, decay, steps = (np.interp(self.cover, (0, 1), each) for each in (NOISES, DECAYS, STEPS))
         rng, columns = np.random.default_rng(0), np.searchsorted(classes, samples.ids)
         noises = np.array(
@@ -90,4 +95,6 @@ class Trainer:
             batch = rows[chosen] * np.exp(random[:, :2] @ varied) + (random[:, 2:3] * lit - centres)
             return batch.clip(-BOUND, BOUND, out=batch) + random[:, 3:] * noises, columns[chosen]
 
-        return Perceptron.fit(draw, self.centres, self.units, len(classes), int(effort * steps), float(decay))
+        return Perceptron.fit(
+            draw, self.centres, self.units, len(classes), int(effort * steps), float(decay), tolerance
+        )

@@ -21,6 +21,7 @@ from segprop.learning.samples import Samples
 MOST_ROWS = 48_000  # of all pictures together
 COLOUR_SAMPLE = 5000
 CELLS = {2: 8, 3: 4}  # pixels across, by the count of axes; labels within one show about the same
+INKED = 0.01  # the share of the labels on black, from which black is something
 WHOLE = 0.5  # the share of a picture that a mask labels, at the least
 
 
@@ -83,7 +84,9 @@ def _survey(examples: Iterable[Labelled], on_grid: bool) -> tuple[Levels, bool, 
         several.append(own := Levels.of(overview.even_sample, overview.any_patches))
         level = black_level(overview.even_sample, own) if is_lit(own) else None
         black = find_black(picture.pixels, level, rim=0)
-        labels_black |= black is not None and bool(labels[black].any())
+        if level is not None and black is not None:  # a stroke on thin ink lies on no flat area
+            as_black = (abs(picture.pixels[labels > 0]) <= level).all(axis=1)
+            labels_black |= bool(labels[black].any() or as_black.mean() > INKED)
     if not several:
         check_class_count(0)
     usual = Levels.typical(several)
