@@ -1,7 +1,6 @@
 """Find the mistake that a correction lies in: first its regions, then its pixels."""
 
 import numpy as np
-from scipy import ndimage
 from scipy.special import expit
 
 from segprop.core.arrays.tiles import Span, shape_of
@@ -22,7 +21,6 @@ FINER = 2  # times; what another sampling must gain to be worth its time
 WIDEST_CENTRE = 48  # pixels; the first sampling stays dense at the mark, which may lie on a speck
 NEARLY_ALL = 0.9  # of a piece of the mask; what would be left of it is crumbs
 PLAIN = 0.1  # of the contrast with the true class
-GRAZE, SLIVER = 2, 3  # depths in pixels: a mark that barely crosses an outline means no more than a sliver
 UNJOINED = 0.3  # the probability of a likely region that does not join the mark
 
 
@@ -44,11 +42,7 @@ class MistakeFinder:
             if not runs_on and sampling.step_in(span) <= FINER * max(better.step_in(span), 1):
                 break
             sampling = better
-        window, pixels, converged = trace_outline(self.features, correction, guess, method)
-        if correction.depths.max() <= GRAZE and ndimage.binary_erosion(pixels, iterations=SLIVER).any():
-            pixels[:] = False
-            pixels[tuple(correction.where - [[span.start] for span in window])] = True
-        return window, pixels, converged
+        return trace_outline(self.features, correction, guess, method)
 
     def odds(self, correction: Correction, regions: Regions) -> np.ndarray:
         features = measure_features(correction, regions, self.learnt)
@@ -71,12 +65,8 @@ def _means_whole_piece(correction: Correction, regions: Regions, likely: np.ndar
     if not (piece & regions.at_limit).any() and areas[piece & likely].sum() > NEARLY_ALL * areas[piece].sum():
         return True
     true = regions.roles == Role.TRUE_CLASS
-    if (
-        not correction.is_click
-        or correction.box
-        or correction.wrong_column == correction.ground
-        or not true.any()
-    ):
+    is_clicked = correction.is_click and not correction.agreeing  # and not merely grazed
+    if not is_clicked or correction.box or correction.wrong_column == correction.ground or not true.any():
         return False
     gaps = np.linalg.norm(regions.cues.colours - regions.cues.colours[regions.marked].mean(axis=0), axis=1)
     return bool(
