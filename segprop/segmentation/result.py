@@ -180,19 +180,7 @@ class Result:
         check_mask_path(path := as_path(path), max(self.annotations.ids), self.labels.ndim)
         check_outputs([path], [*self.image.files, *self.annotations.files])
         source = self.image.files[0] if self.image.files else self.image.pixels
-        save({path: self.encode(format_suffix(path))}, source, corrected=self.corrected(path))
-
-    def encode(self, suffix: str) -> bytes:
-        """The mask's file, which remembers the marks."""
-        marked = self.annotations
-        labels = self.labels.astype(np.min_scalar_type(max(marked.ids)), copy=False)
-        notes = encode_notes(self._history_if_unedited(), labels)
-        return encode_mask(labels, marked.palette, suffix, self.image.calibration, marked.names, notes)
-
-    def corrected(self, path: Path) -> Corrected | None:
-        """For saving it there. A painted folder keeps its own corrections, so they can be written again."""
-        marked = self.annotations
-        return None if marked.mask is None or marked.complete else Corrected(path, marked.mask_files)
+        save({path: encode_result(self, format_suffix(path))}, source, corrected=as_corrected(self, path))
 
     def __repr__(self) -> str:
         return (
@@ -237,6 +225,20 @@ class Result:
         if not ids:
             raise wrong_type("class_id", given, f"one or more of {self.classes.tolist()}")
         return [self._check_class(each) for each in ids]
+
+
+def encode_result(result: Result, suffix: str) -> bytes:
+    """The mask's file, which remembers the marks."""
+    marked = result.annotations
+    labels = result.labels.astype(np.min_scalar_type(max(marked.ids)), copy=False)
+    notes = encode_notes(result._history_if_unedited(), labels)
+    return encode_mask(labels, marked.palette, suffix, result.image.calibration, marked.names, notes)
+
+
+def as_corrected(result: Result, path: Path) -> Corrected | None:
+    """For saving it there. A painted folder keeps its own corrections, so they can be written again."""
+    marked = result.annotations
+    return None if marked.mask is None or marked.complete else Corrected(path, marked.mask_files)
 
 
 def _as_colour(given: str | Sequence[int]) -> Colour:

@@ -24,7 +24,7 @@ from segprop.io.exports.shapes import Instance, encode_shapes
 from segprop.io.images.formats import TIFF_SUFFIXES, stem_of
 from segprop.io.masks import WRITERS, encode_array, encode_picture, format_suffix, natural_suffix
 from segprop.io.resize import resize_labels
-from segprop.segmentation.result import Result
+from segprop.segmentation.result import Result, encode_result
 from segprop.workflows.instances import (
     gather_objects,
     object_classes,
@@ -130,7 +130,7 @@ class Output:
 
 
 def _mask(own: Outputs, suffix: str) -> bytes:
-    return own.result.encode(suffix)
+    return encode_result(own.result, suffix)
 
 
 def _mask_suffix(image: Image, annotations: Annotations) -> str:

@@ -32,6 +32,7 @@ from segprop.io.slides.opening import SlideFile
 from segprop.io.writer import Writer, save
 from segprop.propagation.methods import name_of
 from segprop.segmentation.options import Options
+from segprop.segmentation.result import as_corrected
 from segprop.workflows.inputs import Sources
 from segprop.workflows.outputs import OUTPUTS
 from segprop.workflows.request import ANY, OF_OBJECTS, Request
@@ -102,7 +103,7 @@ def _whole(file: SlideFile, sources: Sources, options: Options, request: Request
     if options.model:
         files[paths["mask"]] = mask_in_kind(file, result.labels, paths["mask"]) or files[paths["mask"]]
     writer = _make_room_in_data_set(paths, files) if "yolo_image" in paths else Writer([], say)
-    save(files, sources.image, corrected=result.corrected(paths["mask"]), writer=writer)
+    save(files, sources.image, corrected=as_corrected(result, paths["mask"]), writer=writer)
     if "cutout" in paths and not request.cutting.class_ids:
         remark(f"cut out id {result.subject}; --cutout-class chooses another")
     facts = {
