@@ -265,3 +265,14 @@ def test_nuclei_that_fade_through_a_time_lapse_are_found_whole(data):
     lapse = data / "lapses/dividing"
     model = segprop.learn([lapse / "images/000.png"], [lapse / "scribbles/000.png"])
     assert iou(model.segment(lapse / "images/064.png").labels, load(lapse / "tracks/064.png") > 0) > 0.75
+
+
+def test_ground_that_is_stroked_only_along_rims_stays_the_ground():
+    strokes, truth = dots(80, radius=9)
+    away = ndimage.distance_transform_edt(truth == 2)
+    strokes[:70][((away > 1) & (away < 3))[:70]] = 2
+    strokes[-70:][((truth == 1) & ~ndimage.binary_erosion(truth == 1))[-70:]] = 1
+    assert (
+        iou(segprop.segment(ndimage.gaussian_filter(glow(truth), 2), strokes, find="all").labels, truth)
+        > 0.85
+    )

@@ -25,13 +25,12 @@ def guess(trainer: Trainer, labelled: Samples, anywhere: Samples) -> Samples:
     """`anywhere` with an id for each row. The labels are of two classes: things, and their ground.
 
     The unlabelled pixels vote for the ground, so that a look which is common in the pictures and rare in the
-    things' strokes goes to the ground. The vote is as strong as the things are thin, which shows in strokes
-    that are lighter, or darker, than what lies beside them. Of broad things it would take too much.
+    things' strokes goes to the ground. The vote is as strong as the things are thin; of broad ones it
+    would take too much.
     """
     classes = np.unique(labelled.ids)
     unvoted = trainer.fit(labelled, classes, EFFORT, labelled.shares(1), TOLERANCE)
-    details = labelled.rows[:, labelled.are("detail")][:, 0]
-    thinness = np.abs([details[labelled.ids == each].mean() for each in classes])
+    thinness = _thinness(labelled, anywhere)
     ground = int(np.argmin(_rarity(unvoted, labelled, anywhere) + np.interp(thinness, *THIN)))
     vote = float(np.interp(thinness[1 - ground], THINNESSES, VOTES))
     voters = replace(anywhere, ids=np.full_like(anywhere.ids, classes[ground]))
@@ -52,6 +51,15 @@ def _rarity(perceptron: Perceptron, labelled: Samples, anywhere: Samples) -> np.
         crowded = np.mean(sign * marked[labelled.ids == class_id] >= np.quantile(sign * leads, 1 - PLAINEST))
         ratios.append((crowded + 0.01) / (np.mean(sign * leads > 0) + 0.01))
     return np.log(ratios)
+
+
+def _thinness(labelled: Samples, anywhere: Samples) -> np.ndarray:
+    """How much lighter, or darker, each class's labels are than what lies beside them. Those along the outer
+    rims of things stand out too, so the pictures add which of the two their own small things are."""
+    marked, details = (each.rows[:, each.are("detail")][:, 0] for each in (labelled, anywhere))
+    skew = np.mean((details - details.mean()) ** 3) / (details.std() ** 3 + 1e-9)
+    means = np.array([marked[labelled.ids == each].mean() for each in np.unique(labelled.ids)])
+    return np.asarray(np.sign(means) * (means + skew))
 
 
 def _upper_cluster(values: np.ndarray) -> np.ndarray:
