@@ -7,6 +7,9 @@ from scenes import iou
 from scipy import ndimage
 
 import segprop
+from segprop.core.markers import Markers
+from segprop.segmentation.engines.probabilities import ProbabilityMap
+from segprop.segmentation.network.corrections.mark import Correction
 
 Y, X = np.indices((240, 320))
 
@@ -99,3 +102,9 @@ def test_a_click_just_outside_a_disc_takes_a_sliver():
     picture = plain_photo(disc, np.random.default_rng(0))
     labels = segprop.segment(picture, clicks=[(211, 120, 2)], mask=ids(disc)).labels
     assert 0 < np.count_nonzero(labels != ids(disc)) < 40
+
+
+def test_a_mark_near_the_pictures_edge_is_not_taken_for_the_middle_of_a_deep_mistake():
+    answer, held = ProbabilityMap.certain(ids(X > 60), 2), Markers.none(2, 2)
+    middle, corner = (Correction(answer, np.ones(2), np.c_[[y, 200]], 1, held) for y in (120, 10))
+    assert middle.depth > 70 and corner.depth < 25

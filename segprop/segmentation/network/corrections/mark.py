@@ -117,7 +117,9 @@ class Correction:
         mistake, so this is the first hint of its size."""
         sampling = Sampling.around(self.span, NEAR, np.inf, self.shape, self.spacing)
         outline = outline_of(self.mask_in(sampling) == self.column, sampling, MOST_OUTLINE_POINTS)
-        return distances(self.points, outline, DEEPEST * self.side) + 0.5
+        to_frame = np.minimum(self.points, self.shape * self.spacing - self.points)[:, -2:].min(axis=1)
+        room = np.maximum(2 * to_frame, NEAR)  # the picture's edge ends a mistake too
+        return np.minimum(distances(self.points, outline, DEEPEST * self.side), room) + 0.5
 
     @cached_property
     def depth(self) -> float:
