@@ -63,6 +63,54 @@ def test_a_hidden_ball_is_found_again_and_let_go_when_it_leaves():
     assert iou(found[13:17], truths[13:17]) > 0.9
 
 
+def test_nothing_is_masked_in_another_shot_and_the_ball_is_found_after_it():
+    frames, truths = clip((1, RED, 45, range(20, 140, 12)))
+    mottle = ndimage.gaussian_filter(np.random.default_rng(9).normal(size=SHAPE), 2)[..., None]
+    frames[3:7], truths[3:7] = (170, 80, 60) + 300 * mottle, 2  # more like the ball than like the ground
+    found = masks(frames, {0: strokes_on(truths[0])})
+    assert (found[3:7] == 2).all() and iou(found[7:], truths[7:]) > 0.9
+
+
+def test_a_change_of_light_does_not_swap_a_thing_with_its_ground():
+    frames, truths = clip((1, (190, 190, 190), 45, range(20, 100, 10)))
+    frames[4:] *= 0.55  # the ball is now as dark as the ground was
+    assert iou(masks(frames, {0: strokes_on(truths[0])})[4:], truths[4:]) > 0.9
+
+
+def test_a_small_fast_ball_holds():
+    y, x = np.indices((240, 320))
+    truths = np.array([np.where(np.hypot(y - 150 + 5 * at, x - 40 - 9 * at) <= 2, 1, 2) for at in range(6)])
+    frames = np.where(truths[..., None] == 1, 240.0, (60, 110, 70))
+    frames = ndimage.gaussian_filter(frames, (0, 0.6, 0.6, 0)) + np.random.default_rng(0).normal(0, 2, frames.shape)
+    found = masks(frames, {0: np.where((truths[0] == 1) | (y % 54 == 12), truths[0], 0)})
+    assert min(map(iou, found, truths)) > 0.5
+
+
+def test_the_first_marked_frame_is_answered_as_a_photo():
+    frames, truths = clip((1, RED, 45, range(20, 40, 10)))
+    first = next(segprop.track(frames, {0: strokes_on(truths[0])}))
+    photo = segprop.segment(frames[0], strokes_on(truths[0]), find="marked")
+    assert np.array_equal(first.labels, photo.labels) and first.scorer == photo.scorer
+
+
+def test_sam_follows_two_things_both_ways_and_resumes(monkeypatch):
+    pytest.importorskip("transformers")
+    from segprop.features.sam_video import load_tracker
+
+    frames, truths = clip((1, RED, 25, range(20, 60, 10)), (5, BLUE, 65, range(130, 90, -10)))
+    frames[2], truths[2] = 255 * (X // 8 % 2)[..., None], 2
+    frames, passes = ListedClip(frames, "auto", None), []
+    marks = ClipMarks(frames, {}, masks={1: truths[1]}, mask_holds="ids")
+    monkeypatch.setattr("segprop.features.picture.describe", lambda *_: None)  # a mask needs no DINOv2
+    with load_tracker().vision_encoder.register_forward_hook(lambda *_: passes.append(1)):
+        whole = list(Tracker(frames, marks, Options(features="sam")).follow())
+    found = np.array([each.result().labels for each in whole])
+    assert min(iou(found, truths, label) for label in (1, 5)) > 0.9 and (found[2] == 2).all()
+    assert len(passes) == 4
+    (again,) = Tracker(frames, marks, Options(features="sam")).follow(whole[2].checkpoint())
+    assert np.array_equal(again.result().probabilities, whole[3].result().probabilities)
+
+
 def test_a_twin_is_told_from_the_marked_ball():
     frames, truths = clip((1, RED, 25, range(20, 100, 8)), (2, RED, 65, range(130, 50, -8)))
     strokes = strokes_on(truths[0])

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,11 @@ REVISIONS = {
 }
 
 
-def load_network(source: str, family: str, loader: str, extra: str, remedy: str) -> Any:
-    """On a GPU, if there is one. `family` starts the model's type; `loader` is a transformers class."""
+def load_network(
+    source: str, family: str, loader: str, extra: str, remedy: str, adapt: Callable[[Any], None] | None = None
+) -> Any:
+    """On a GPU, if there is one. `family` starts the model's type; `loader` is a transformers class.
+    `adapt` changes its configuration."""
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # for steps that Apple's GPUs lack
     with needing_extra(extra):
         import torch
@@ -40,8 +44,10 @@ def load_network(source: str, family: str, loader: str, extra: str, remedy: str)
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False, **where)
         if not config.model_type.startswith(family):
             raise ValueError(f"it is a {config.model_type} model")
+        if adapt:
+            adapt(config)
         network = getattr(transformers, loader).from_pretrained(
-            source, dtype=torch.float32, use_safetensors=True, **where
+            source, config=config if adapt else None, dtype=torch.float32, use_safetensors=True, **where
         )
     except Exception as error:  # the hub's client and the decoders share no base class
         cause = str(error).partition("\n")[0][:160]

@@ -42,9 +42,7 @@ class Sam:
     """One picture. Answers are remembered, so a new stroke pays only for the questions that it changes."""
 
     def __init__(self, image: np.ndarray) -> None:
-        shape = image.shape[:-1]
-        ample = Grid(shape, tuple(max(side // SIDE, 1) for side in shape), (1, 1)).shrink(image)
-        self._embedding = embed(to_screen(ample.astype(np.float32)))
+        self._embedding = embed(to_square(image, SIDE))
         self._answers: dict[Question, Answer] = {}
 
     def ask(self, question: Question) -> Answer:
@@ -71,10 +69,17 @@ class Sam:
         return Answer(*(each[0, 0].float().cpu().numpy() for each in (answer.pred_masks, answer.iou_scores)))
 
 
-def embed(rgb: np.ndarray) -> list[Any]:
+def to_square(image: np.ndarray, side: int) -> np.ndarray:
+    """In 8-bit RGB."""
+    shape = image.shape[:-1]
+    ample = Grid(shape, tuple(max(each // side, 1) for each in shape), (1, 1)).shrink(image)
+    rgb = Image.fromarray(to_screen(ample.astype(np.float32)))
+    return np.asarray(rgb.resize((side, side), Image.Resampling.BILINEAR))
+
+
+def embed(square: np.ndarray) -> list[Any]:
     network = load_sam()
-    square = Image.fromarray(rgb).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
-    return network.get_image_embeddings(as_input(square, network))
+    return network.get_image_embeddings(as_input(Image.fromarray(square), network))
 
 
 @cache

@@ -1,111 +1,79 @@
-"""What is remembered of other frames, and what it says about the next."""
+"""What is remembered of other frames, and the scorers that turn it into the next frame's answer."""
 
-from dataclasses import dataclass, replace
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from scipy import sparse
-from scipy.special import softmax
 
-from segprop.core.arrays.matrices import row_sums, squared_distances
-from segprop.features.motion import sources
-from segprop.segmentation.tracking.frame import Frame
+from segprop.features.picture import Picture
+from segprop.segmentation.engines.probabilities import ProbabilityMap
 
 MOST_KEYS = 4
-MISMATCH = 8  # a change of colour along the flow that halves the trust in it
-CARRIED_FLOOR, MOTION_FLOOR = 0.02, 0.01  # less than this is no evidence against a class
-MOTION_PLACE = 3  # what the picture's side counts for beside motion
-ANYWHERE = 4  # a squared distance past which all places are alike, so that a lost thing is found again
-SHARPNESS = 3
+Entry = TypeVar("Entry", bound=tuple)
 
 
 @dataclass(frozen=True)
-class Seen:
-    """A frame that has been solved."""
+class Memory(Generic[Entry]):
+    """Each entry is a named tuple of arrays, and stands for one frame."""
 
-    index: int
-    frame: Frame
+    keys: tuple[Entry, ...] = ()
+    """The first marked frame and the latest ones. They do not drift."""
+    recent: tuple[Entry, ...] = ()
+    """Frames since the last of those."""
+    lost: bool = False
+    """Whether the frame before showed nothing but ground. Such frames are not remembered."""
+
+    @property
+    def last(self) -> Entry:
+        return (self.recent or self.keys)[-1]
+
+    def with_key(self, key: Entry) -> "Memory[Entry]":
+        first, *later = *self.keys, key
+        return Memory((first, *later[1 - MOST_KEYS :]))
+
+
+class Scored(NamedTuple):
     shares: np.ndarray
-    positions: np.ndarray
-    """Where its superpixels would be by now, had each moved with its class."""
+    """With the classes last, and otherwise in a shape of the scorer's own."""
+    memory: Memory
     converged: bool = True
 
-    @classmethod
-    def of(cls, index: int, frame: Frame, shares: np.ndarray, converged: bool) -> "Seen":
-        sharp = shares**SHARPNESS
-        return cls(index, frame, sharp / row_sums(sharp)[:, None], frame.cues.positions, converged)
 
-    def moved(self, shifts: np.ndarray) -> "Seen":
-        return replace(self, positions=self.positions + self.shares @ shifts)
+class ClipScorer(Protocol):
+    """Made once for a clip."""
 
-    def likeness(self, frame: Frame, place: float) -> np.ndarray:
-        apart = np.minimum(squared_distances(place * frame.cues.positions, place * self.positions), ANYWHERE)
-        samples = _balanced(self.shares, self.frame.superpixels.sizes, frame.weights.balance)
-        return frame.weights.vote(apart + squared_distances(frame.looks, self.frame.looks), samples)
+    entry: Callable[..., Any]
 
+    def describe(self, picture: Picture) -> list[np.ndarray]:
+        """What must be kept of a frame to come back to it without reading it again."""
 
-@dataclass(frozen=True)
-class Memory:
-    keys: tuple[Seen, ...]
-    """Frames that the user has marked. They do not drift."""
-    last: Seen
+    def frame(self, described: list[np.ndarray], pixels: np.ndarray) -> Any:
+        """Only `solve` needs the pixels."""
 
-    def with_frame(self, seen: Seen, marked: bool) -> "Memory":
-        first, *later = (*self.keys, seen) if marked else self.keys
-        return Memory((first, *later[1 - MOST_KEYS :]), seen)
+    def remember(self, frame: Any, probabilities: np.ndarray, memory: Memory) -> Memory:
+        """A marked frame, by pixel and class."""
+
+    def score(self, frame: Any, memory: Memory) -> Scored:
+        """Of the frame next to the last one in memory, on either side."""
+
+    def solve(self, frame: Any, shares: np.ndarray) -> ProbabilityMap:
+        """From shares to pixels."""
 
 
-class Arrival:
-    """A frame that comes next to the last one in memory, on either side."""
-
-    def __init__(self, frame: Frame, memory: Memory) -> None:
-        self._frame, flow = frame, frame.flow_to(memory.last.frame)
-        self._motion = frame.superpixels.means(flow)
-        self._carried, self._trust = _carry(frame, memory.last, flow)
-        shifts = self._shifts()
-        self.memory = Memory(tuple(key.moved(shifts) for key in memory.keys), memory.last.moved(shifts))
-
-    def odds(self) -> np.ndarray:
-        """Their logarithms, by superpixel and class: from the flow, the marked frames and the last."""
-        frame, memory, weights = self._frame, self.memory, self._frame.weights
-        like_keys = np.mean([key.likeness(frame, weights.key_place) for key in memory.keys], axis=0)
-        return (
-            weights.carried_say * self._trust[:, None] * np.log(self._carried + CARRIED_FLOOR)
-            + np.log(like_keys)
-            + weights.last_say * np.log(memory.last.likeness(frame, weights.last_place))
-        )
-
-    def with_common_fate(self, odds: np.ndarray) -> np.ndarray:
-        """Each superpixel also hears from those nearby that move as it does."""
-        points = np.hstack([self._motion, MOTION_PLACE * self._frame.cues.positions])
-        kernel = np.square(1 / (1 + squared_distances(points, points)))
-        np.fill_diagonal(kernel, 0)
-        weights, sizes = self._frame.weights, self._frame.superpixels.sizes
-        votes = kernel @ _balanced(softmax(odds, axis=1), sizes * self._trust, weights.balance)
-        return odds + weights.motion_say * np.log(votes + MOTION_FLOOR)
-
-    def _shifts(self) -> np.ndarray:
-        """How far each class has moved, in the units of positions."""
-        frame = self._frame
-        areas = self._carried * (frame.superpixels.sizes * self._trust)[:, None]
-        scale = frame.features.grid.scale
-        side = scale * np.sqrt(np.mean((frame.features.grid.shape / scale) ** 2))
-        return -(areas.T @ self._motion) / (areas.sum(axis=0)[:, None] + 1) / side
+def write_checkpoint(done: int, reached: int, memory: Memory) -> bytes:
+    """Frames up to `done` are finished, and `memory` is as the frame `reached` left it."""
+    buffer, entries = io.BytesIO(), (*memory.keys, *memory.recent)
+    np.savez(buffer, [done, reached, len(memory.keys), len(entries), memory.lost], *chain(*entries))
+    return buffer.getvalue()
 
 
-def _carry(frame: Frame, last: Seen, flow: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The last frame's shares brought along the flow, and how far each superpixel's colours bear that out."""
-    origins, colours = sources(flow).ravel(), frame.features.colours.reshape(len(frame.features.colours), -1)
-    change = np.square(last.frame.features.colours.reshape(colours.shape).take(origins, 1) - colours).sum(
-        axis=0
-    )
-    ends = frame.superpixels.index.ravel(), last.frame.superpixels.index.take(origins)
-    links = sparse.coo_array((1 / (1 + change / MISMATCH**2), ends), (len(frame.looks), len(last.shares)))
-    carried = links @ last.shares
-    return carried / row_sums(carried)[:, None], row_sums(carried) / frame.superpixels.sizes
-
-
-def _balanced(shares: np.ndarray, sizes: np.ndarray, balance: float) -> np.ndarray:
-    """Each superpixel's weight as a sample of each class."""
-    areas = shares * sizes[:, None]
-    areas /= (areas.sum(axis=0) + 1) ** balance
-    return (areas / areas.mean()).astype(np.float32)
+def read_checkpoint(contents: bytes, entry: Callable[..., Entry]) -> tuple[int, int, Memory[Entry]]:
+    with np.load(io.BytesIO(contents)) as saved:
+        header, *arrays = saved.values()
+    done, reached, keys, count, lost = header.tolist()
+    width = len(arrays) // max(count, 1)
+    entries = tuple(entry(*arrays[place * width : (place + 1) * width]) for place in range(count))
+    return done, reached, Memory(entries[:keys], entries[keys:], bool(lost))

@@ -12,10 +12,9 @@ class Spool(AbstractContextManager["Spool"]):
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed on exit
         self._starts: dict[Hashable, int] = {}
 
-    def __setitem__(self, key: Hashable, array: np.ndarray | None) -> None:
-        if array is not None:
-            self._starts[key] = self._file.seek(0, 2)
-            np.save(self._file, array)
+    def __setitem__(self, key: Hashable, array: np.ndarray) -> None:
+        self._starts[key] = self._file.seek(0, 2)
+        np.save(self._file, array)
 
     def __getitem__(self, key: Hashable) -> np.ndarray:
         self._file.seek(self._starts[key])
@@ -23,9 +22,6 @@ class Spool(AbstractContextManager["Spool"]):
 
     def __len__(self) -> int:
         return len(self._starts)
-
-    def get(self, key: Hashable) -> np.ndarray | None:
-        return self[key] if key in self._starts else None
 
     def __exit__(self, *_: object) -> None:
         self._file.close()

@@ -24,7 +24,7 @@ def by_nearest(squares: np.ndarray, samples: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Weights:
+class Settings:
     blocks: int
     """Of the working grid, for each axis past the first."""
     detail: float
@@ -36,17 +36,19 @@ class Weights:
     key_place: float
     last_place: float
     """What the picture's side counts for beside look, in the marked frames and in the last one."""
-    balance: float = 0.45
+    balance: float = 0.55
     """At 1 every class would weigh the same, and at 0 every pixel."""
     carried_say: float = 1
-    last_say: float = 1
+    near_say: float = 1
     motion_say: float = 1
-    """These three are beside a say of 1 for the marked frames."""
+    """These three are beside a say of 1 for the marked frames, and 1 for the last."""
+    alike: float = 2
+    """The distance between looks within which they count as alike, where a thing is recognised."""
 
 
-COLOUR = Weights(blocks=46_000, detail=0.6, vote=by_all, key_place=4, last_place=8)
+COLOUR = Settings(blocks=46_000, detail=0.6, vote=by_all, key_place=4, last_place=8)
 # Beside a network's time, seeing more finely costs little.
-LEARNT = Weights(
+LEARNT = Settings(
     blocks=110_000,
     detail=1.25,
     vote=by_nearest,
@@ -56,5 +58,7 @@ LEARNT = Weights(
     key_place=2,
     last_place=6,
     carried_say=0.3,
+    near_say=0,
     motion_say=0.5,
+    alike=6,
 )

@@ -1,0 +1,52 @@
+"""A clip's scorer that asks SAM's tracker. Its coarse answer is then solved along the frame's own edges."""
+
+import numpy as np
+
+from segprop.core.arrays.odds import softmax
+from segprop.core.evidence import Evidence
+from segprop.core.markers import Markers
+from segprop.features.picture import Picture
+from segprop.features.sam import to_square
+from segprop.features.sam_video import SIDE, Encoded, encode_masks, follow
+from segprop.propagation.methods.base import Method
+from segprop.segmentation.engines.build import build_engine
+from segprop.segmentation.engines.probabilities import ProbabilityMap
+from segprop.segmentation.tracking.memory import Memory, Scored
+
+MOST_RECENT = 3
+CERTAIN = 30  # log odds
+Frame = tuple[np.ndarray, np.ndarray]
+"""SAM's square, and the pixels."""
+
+
+class SamMemoryScorer:
+    """Each class but the ground is one object to SAM."""
+
+    entry = Encoded
+
+    def __init__(self, spacing: tuple[float, ...], count: int, ground: int, method: Method) -> None:
+        self._spacing, self._count, self._ground, self._method = spacing, count, ground, method
+
+    def describe(self, picture: Picture) -> list[np.ndarray]:
+        return [to_square(picture.pixels, SIDE)]
+
+    def frame(self, described: list[np.ndarray], pixels: np.ndarray) -> Frame:
+        return described[0], pixels
+
+    def remember(self, frame: Frame, probabilities: np.ndarray, memory: Memory[Encoded]) -> Memory[Encoded]:
+        winners = probabilities.argmax(axis=-1)
+        masks = (winners == column for column in range(self._count) if column != self._ground)
+        return memory.with_key(encode_masks(frame[0], masks))
+
+    def score(self, frame: Frame, memory: Memory[Encoded]) -> Scored:
+        odds, encoded = follow(frame[0], memory.keys, memory.recent)
+        is_known = np.any([key.shown for key in memory.keys], axis=0)  # a class may be first marked later
+        odds = np.where(is_known, odds.clip(-CERTAIN, CERTAIN), -CERTAIN)
+        shares = softmax(np.insert(odds, self._ground, 0, axis=-1), axis=-1)
+        if odds.max() < 0:
+            return Scored(shares, memory)
+        return Scored(shares, Memory(memory.keys, (*memory.recent, encoded)[-MOST_RECENT:]))
+
+    def solve(self, frame: Frame, shares: np.ndarray) -> ProbabilityMap:
+        evidence = Evidence(np.arange(self._count), Markers.none(2, self._count), np.log(shares))
+        return build_engine("band", Picture(frame[1], spacing=self._spacing)).solve(evidence, self._method)

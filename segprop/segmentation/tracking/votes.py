@@ -1,0 +1,139 @@
+"""The default scorer of a clip: the flow, the remembered frames and common motion vote on each superpixel."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from segprop.core.arrays.matrices import row_sums, squared_distances
+from segprop.core.arrays.odds import softmax
+from segprop.core.evidence import Evidence
+from segprop.core.markers import Markers
+from segprop.features.grid import WORKING_PIXELS, Grid
+from segprop.features.picture import Picture
+from segprop.features.transform import Features
+from segprop.propagation.methods.base import Method
+from segprop.propagation.solver.linear import Solution
+from segprop.segmentation.engines.probabilities import ProbabilityMap
+from segprop.segmentation.tracking.frame import Frame, Seen
+from segprop.segmentation.tracking.match import Match, match_frames
+from segprop.segmentation.tracking.memory import Memory, Scored
+from segprop.segmentation.tracking.presence import absent
+from segprop.segmentation.tracking.settings import COLOUR, LEARNT
+
+CARRIED_FLOOR, MOTION_FLOOR = 0.02, 0.01  # less than this is no evidence against a class
+MOTION_PLACE = 3  # what the picture's side counts for beside motion
+ANYWHERE = 4  # a squared distance past which all places are alike, so that a lost thing is found again
+SHARPNESS = 3
+REACH = 0.05  # of the picture's side; a class is expected this near to where it should be
+FEWEST_BLOCKS = 40  # the grid is made finer if the smallest class would have fewer
+
+
+class VoteScorer:
+    entry = Seen
+
+    def __init__(self, first: Picture, numbers: np.ndarray, count: int, ground: int, method: Method) -> None:
+        """Every frame is seen as the `first` is, so that their colours compare. `ground` is a column."""
+        self._count, self._ground, self._method = count, ground, method
+        self._settings = COLOUR if first.learnt is None else LEARNT
+        areas = np.bincount(numbers.ravel())
+        needed = min(FEWEST_BLOCKS * numbers.size // areas[areas > 0].min(), WORKING_PIXELS)
+        usual = self._settings.blocks * (len(first.shape) - 1)
+        self._grid = Grid.fit(first.shape, first.spacing, max(usual, needed))
+        self._transform = first.features_on(self._grid).transform
+
+    def describe(self, picture: Picture) -> list[np.ndarray]:
+        colours = self._transform(self._grid.shrink(picture.pixels), self._grid.scale)
+        return [colours] if picture.learnt is None else [colours, picture.learnt]
+
+    def frame(self, described: list[np.ndarray], pixels: np.ndarray) -> Frame:
+        return Frame(Features(pixels, self._grid, self._transform, *described), self._settings)
+
+    def remember(self, frame: Frame, probabilities: np.ndarray, memory: Memory[Seen]) -> Memory[Seen]:
+        shares = frame.superpixels.pool(self._grid.shrink(probabilities))
+        exposure = float(memory.last.exposure) if memory.keys else 1
+        return memory.with_key(_seen(frame, frame.looks(exposure), shares, exposure))
+
+    def score(self, frame: Frame, memory: Memory[Seen]) -> Scored:
+        settings, superpixels = self._settings, frame.superpixels
+        match = match_frames(frame.features.colours, memory.last.colours)
+        looks = frame.looks(exposure := float(memory.last.exposure) * match.gain)
+        carried, trust = _carry(frame, memory.last, match)
+        motion = superpixels.means(match.flow)
+        shifts = self._shifts(motion, carried * (superpixels.sizes * trust)[:, None])
+        *keys, last = (each.moved(shifts) for each in (*memory.keys, memory.last))
+
+        like_keys = np.mean([self._likeness(frame, looks, key, settings.key_place) for key in keys], axis=0)
+        odds = np.log(like_keys) + np.log(self._likeness(frame, looks, last, settings.last_place))
+        if not (match.is_cut or memory.lost):
+            odds += settings.near_say * _nearness(frame, last)
+        if not match.is_cut:
+            odds += settings.carried_say * trust[:, None] * np.log(carried + CARRIED_FLOOR)
+            odds += settings.motion_say * self._common_fate(frame, motion, trust, odds)
+        solution = self._propagate(frame, odds)
+
+        shares, came = solution.shares, carried * trust[:, None] * (not memory.lost)
+        gone = absent(
+            superpixels, looks, shares.argmax(axis=1), came, (last, *keys), self._ground, settings.alike
+        )
+        shares[gone] = np.arange(self._count) == self._ground
+        if (shares.argmax(axis=1) == self._ground).all():
+            return Scored(shares, replace(memory, lost=True), solution.converged)
+        return Scored(shares, Memory(tuple(keys), (_seen(frame, looks, shares, exposure),)), solution.converged)
+
+    def solve(self, frame: Frame, shares: np.ndarray) -> ProbabilityMap:
+        coarse = ProbabilityMap.from_nodes(shares, frame.superpixels.index, True)
+        return frame.engine.levels.refine(coarse, Markers.none(coarse.rows.ndim, self._count), self._method)
+
+    def _propagate(self, frame: Frame, odds: np.ndarray) -> Solution:
+        scores = odds.astype(np.float32)[frame.superpixels.index]
+        evidence = Evidence(np.arange(self._count), Markers.none(scores.ndim - 1, self._count), scores)
+        return frame.engine.model.propagate(evidence, self._method)
+
+    def _likeness(self, frame: Frame, looks: np.ndarray, seen: Seen, place: float) -> np.ndarray:
+        apart = np.minimum(squared_distances(place * frame.cues.positions, place * seen.positions), ANYWHERE)
+        samples = self._balanced(seen.shares, seen.sizes)
+        return self._settings.vote(apart + squared_distances(looks, seen.looks), samples)
+
+    def _common_fate(self, frame: Frame, motion: np.ndarray, trust: np.ndarray, odds: np.ndarray) -> np.ndarray:
+        """Each superpixel hears from those nearby that move as it does."""
+        points = np.hstack([motion, MOTION_PLACE * frame.cues.positions])
+        kernel = np.square(1 / (1 + squared_distances(points, points)))
+        np.fill_diagonal(kernel, 0)
+        samples = self._balanced(softmax(odds, axis=1), frame.superpixels.sizes * trust)
+        return np.log(kernel @ samples + MOTION_FLOOR)
+
+    def _balanced(self, shares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Each superpixel's weight as a sample of each class."""
+        areas = shares * sizes[:, None]
+        areas /= (areas.sum(axis=0) + 1) ** self._settings.balance
+        return (areas / areas.mean()).astype(np.float32)
+
+    def _shifts(self, motion: np.ndarray, areas: np.ndarray) -> np.ndarray:
+        """How far each class has moved, in the units of positions."""
+        scale = self._grid.scale
+        side = scale * np.sqrt(np.mean((self._grid.shape / scale) ** 2))
+        return -(areas.T @ motion) / (areas.sum(axis=0)[:, None] + 1) / side
+
+
+def _seen(frame: Frame, looks: np.ndarray, shares: np.ndarray, exposure: float) -> Seen:
+    sharp, superpixels = shares.astype(float) ** SHARPNESS, frame.superpixels
+    sharp /= row_sums(sharp)[:, None]
+    positions, colours = frame.cues.positions, frame.features.colours
+    return Seen(looks, superpixels.sizes, sharp, positions, np.array(exposure), colours, superpixels.index)
+
+
+def _nearness(frame: Frame, last: Seen) -> np.ndarray:
+    """Log odds that fall with the distance from where each class should be, unless it was out of sight."""
+    squares, winners = squared_distances(last.positions, frame.cues.positions), last.shares.argmax(axis=1)
+    nearest = np.zeros((squares.shape[1], last.shares.shape[1]))
+    for column in np.unique(winners):
+        nearest[:, column] = squares[winners == column].min(axis=0)
+    return -np.log1p(nearest / REACH**2)
+
+
+def _carry(frame: Frame, last: Seen, match: Match) -> tuple[np.ndarray, np.ndarray]:
+    """The last frame's shares brought along the flow, and how far each superpixel's colours bear that out."""
+    sizes, ends = frame.superpixels.sizes, (frame.superpixels.index.ravel(), last.superpixels.take(match.origins))
+    carried = sparse.coo_array((match.trust, ends), (len(sizes), len(last.sizes))) @ last.shares
+    return carried / row_sums(carried)[:, None], row_sums(carried) / sizes * (not match.is_cut)
