@@ -81,7 +81,9 @@ def test_a_small_fast_ball_holds():
     y, x = np.indices((240, 320))
     truths = np.array([np.where(np.hypot(y - 150 + 5 * at, x - 40 - 9 * at) <= 2, 1, 2) for at in range(6)])
     frames = np.where(truths[..., None] == 1, 240.0, (60, 110, 70))
-    frames = ndimage.gaussian_filter(frames, (0, 0.6, 0.6, 0)) + np.random.default_rng(0).normal(0, 2, frames.shape)
+    frames = ndimage.gaussian_filter(frames, (0, 0.6, 0.6, 0)) + np.random.default_rng(0).normal(
+        0, 2, frames.shape
+    )
     found = masks(frames, {0: np.where((truths[0] == 1) | (y % 54 == 12), truths[0], 0)})
     assert min(map(iou, found, truths)) > 0.5
 

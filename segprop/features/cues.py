@@ -63,7 +63,7 @@ def measure_cues(
 
     texture, busyness = _texture(superpixels, slopes)
     near, far = _surroundings(texture, borders.ends, lengths * _ease(superpixels, slopes, means))
-    looks = _colour_looks(means) | {"texture": texture, "near_texture": near}
+    looks = colour_looks(means) | {"texture": texture, "near_texture": near}
     steps = {name: gaps(look, borders.ends) for name, look in (looks | {"far_texture": far}).items()}
     steps |= {"gradient": borders.mean(slopes.fine_gradient), "busyness": busyness[borders.ends].min(axis=0)}
     return Cues(
@@ -77,7 +77,7 @@ def measure_cues(
     )
 
 
-def _colour_looks(means: np.ndarray) -> dict[str, np.ndarray]:
+def colour_looks(means: np.ndarray) -> dict[str, np.ndarray]:
     lightness, chroma = means[:, :1], means[:, 1:]
     return {"lightness": lightness, "chroma": chroma, "hue": chroma / (np.maximum(lightness, 0) + DARK)}
 

@@ -35,7 +35,9 @@ def encode_masks(square: np.ndarray, masks: Iterable[np.ndarray]) -> Encoded:
     return _run(session, square, 0, is_key=True)[1]
 
 
-def follow(square: np.ndarray, keys: Sequence[Encoded], recent: Sequence[Encoded]) -> tuple[np.ndarray, Encoded]:
+def follow(
+    square: np.ndarray, keys: Sequence[Encoded], recent: Sequence[Encoded]
+) -> tuple[np.ndarray, Encoded]:
     """Log odds that cover the frame, with the objects last, and what to remember of it."""
     import torch
 
@@ -59,7 +61,9 @@ def _run(session: Any, square: np.ndarray, time: int, is_key: bool) -> tuple[np.
         return np.array([each.float().cpu().numpy() for each in found])
 
     shown = outputs("object_score_logits").ravel() > 0
-    encoded = Encoded(outputs("maskmem_features"), outputs("object_pointer"), outputs("maskmem_pos_enc")[0], shown)
+    encoded = Encoded(
+        outputs("maskmem_features"), outputs("object_pointer"), outputs("maskmem_pos_enc")[0], shown
+    )
     return np.moveaxis(odds, 0, -1), encoded
 
 

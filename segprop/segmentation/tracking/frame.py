@@ -5,28 +5,54 @@ from typing import NamedTuple
 
 import numpy as np
 
+from segprop.core.arrays.matrices import row_sums
+from segprop.features.cues import SMOOTH, colour_looks
 from segprop.features.transform import Features
 from segprop.segmentation.engines.build import build_engine
 from segprop.segmentation.engines.superpixels import SuperpixelEngine, cues_of
 from segprop.segmentation.tracking.settings import Settings
 
 LOOKS = {"lightness": 0.055, "chroma": 0.25, "hue": 13, "texture": 0.55, "near_texture": 0.55}
-LIT = "lightness", "chroma"  # these grow with the exposure
+TEXTURES = "texture", "near_texture"
 
 
 class Frame:
-    def __init__(self, features: Features, settings: Settings) -> None:
-        self.features, self._settings, self.cues = features, settings, cues_of(features, settings.detail)
+    """An exposure is the factor on its pixels' values, beside the first marked frame's."""
+
+    def __init__(self, features: Features, blocks: np.ndarray, settings: Settings) -> None:
+        """`blocks` are its pixels on the grid."""
+        self.features, self._blocks, self._settings = features, blocks, settings
+        self.cues, self._colours = cues_of(features, settings.detail), {1.0: features.colours}
         self.superpixels = self.cues.superpixels
 
     @cached_property
     def engine(self) -> SuperpixelEngine:
         return build_engine("superpixels", self, cues=self.cues)
 
+    @cached_property
+    def brightness(self) -> np.ndarray:
+        """Of each block, in a flat row."""
+        rows = self._blocks.reshape(-1, self._blocks.shape[-1]).astype(np.float32)
+        return np.nan_to_num(row_sums(rows), posinf=0, neginf=0)
+
+    def colours(self, exposure: float) -> np.ndarray:
+        """As they would be in the first marked frame's light."""
+        if exposure not in self._colours:
+            self._colours[exposure] = self.features.transform(
+                self._blocks / exposure, self.features.grid.scale
+            )
+        return self._colours[exposure]
+
     def looks(self, exposure: float) -> np.ndarray:
         """A row per superpixel, comparable from frame to frame."""
-        gains = LOOKS | {name: LOOKS[name] / exposure for name in LIT}
-        own = np.hstack([gain * self.cues.looks[name] for name, gain in gains.items()])
+        looks = self.cues.looks
+        if exposure != 1:
+            means = self.superpixels.means(self.colours(exposure))
+            contrast = (means[:, 0].std() + 1) / (self.cues.colours[:, 0].std() + 1)
+            looks = colour_looks(means) | {
+                name: np.log((np.exp(looks[name]) - SMOOTH) * contrast + SMOOTH) for name in TEXTURES
+            }
+        own = np.hstack([gain * looks[name] for name, gain in LOOKS.items()])
         if (learnt := self.features.learnt) is not None:
             pooled = self.superpixels.pool(learnt)
             lengths = np.linalg.norm(pooled, axis=1, keepdims=True)
@@ -44,11 +70,11 @@ class Seen(NamedTuple):
     positions: np.ndarray
     """Where they would be by now, had each moved with its class."""
     exposure: np.ndarray
-    """The factor on its colours, beside the first marked frame's."""
     colours: np.ndarray
+    brightness: np.ndarray
     superpixels: np.ndarray
-    """These two are on the grid. They are for the flow, so only the last frame keeps them."""
+    """These three are on the grid. They are for the flow, so only the last frame keeps them."""
 
     def moved(self, shifts: np.ndarray) -> "Seen":
         positions, dropped = self.positions + self.shares @ shifts, np.empty(0)
-        return self._replace(positions=positions, colours=dropped, superpixels=dropped)
+        return self._replace(positions=positions, colours=dropped, brightness=dropped, superpixels=dropped)

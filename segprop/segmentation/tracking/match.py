@@ -1,15 +1,16 @@
-"""What the optical flow says of two frames: how things moved, how the light changed, or that there is a cut."""
+"""What the optical flow says of two frames: the motion, the change of light, or that there is a cut."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from segprop.features.motion import find_flow, sources
+from segprop.segmentation.tracking.frame import Frame, Seen
 
 MISMATCH = 8  # a change of colour along the flow that halves the trust in it
 CUT = 0.6  # a mean change along the flow, beside the spread of the frame's colours
-STEADY, SUDDEN = 0.01, 0.04  # changes of exposure: one that is mere noise, and one that misleads the flow
-DARKEST = 16  # the lightness of black
+STEADY, SUDDEN = 0.01, 0.05  # changes of exposure: one that is mere noise, and one that misleads the flow
+MOST_GAIN = 4  # from one frame to the next
 
 
 class Match(NamedTuple):
@@ -18,31 +19,32 @@ class Match(NamedTuple):
     """For each block, the flat index of its match."""
     trust: np.ndarray
     """In each of those, from 0 to 1."""
-    gain: float
-    """The factor by which the colours have grown. More light scales all three of CIELAB's axes alike."""
+    exposure: float
     is_cut: bool
 
 
-def match_frames(own: np.ndarray, other: np.ndarray) -> Match:
-    """Of two frames' colours, with channels first."""
-    guess = float(_lightness(own).mean() / _lightness(other).mean())
-    found = [_match(own, other, gain) for gain in ((1, guess) if abs(guess - 1) > SUDDEN else (1,))]
-    return max(found, key=lambda each: each.trust.mean())
+def match_frames(frame: Frame, last: Seen) -> Match:
+    """The exposure is taken to have changed only if the frames then match better."""
+    before = float(last.exposure)
+    found = [_match(frame, last, before)]
+    if abs((gain := _gain(frame.brightness.mean(), last.brightness.mean())) - 1) > SUDDEN:
+        found.append(_match(frame, last, before * gain))
+    best = max(found, key=lambda each: each.trust.mean())
+    if abs((gain := _gain(frame.brightness, last.brightness.take(best.origins))) - 1) > STEADY:
+        found.append(_match(frame, last, before * gain, best.flow))
+    best = max(found, key=lambda each: each.trust.mean())
+    return found[0]._replace(is_cut=True) if best.is_cut else best
 
 
-def _match(own: np.ndarray, other: np.ndarray, guess: float) -> Match:
-    flow = find_flow(own, guess * other)
-    origins = sources(flow).ravel()
-    here, there = own.reshape(len(own), -1), other.reshape(len(own), -1).take(origins, 1)
-    gain = float(np.median(_lightness(here) / _lightness(there)))
-    gain = gain if abs(gain - 1) > STEADY else 1
-    # In the brighter frame's units, or a dark one would match anything.
-    scale = max(1, 1 / gain)
-    squares = np.square(scale * (here - gain * there)).sum(axis=0)
-    spread = scale * np.sqrt(here.var(axis=1).sum())
-    is_cut = bool(np.sqrt(squares).mean() > max(CUT * spread, MISMATCH))
-    return Match(flow, origins, 1 / (1 + squares / MISMATCH**2), 1 if is_cut else gain, is_cut)
+def _match(frame: Frame, last: Seen, exposure: float, flow: np.ndarray | None = None) -> Match:
+    colours = frame.colours(exposure)
+    flow = find_flow(colours, last.colours) if flow is None else flow
+    origins, here = sources(flow).ravel(), colours.reshape(len(colours), -1)
+    squares = np.square(here - last.colours.reshape(here.shape).take(origins, 1)).sum(axis=0)
+    is_cut = np.sqrt(squares).mean() > max(CUT * np.sqrt(here.var(axis=1).sum()), MISMATCH)
+    return Match(flow, origins, 1 / (1 + squares / MISMATCH**2), exposure, bool(is_cut))
 
 
-def _lightness(colours: np.ndarray) -> np.ndarray:
-    return np.maximum(colours[0], DARKEST)
+def _gain(now: np.ndarray, before: np.ndarray) -> float:
+    lit = (now > 0) & (before > 0)
+    return float(np.median(now[lit] / before[lit]).clip(1 / MOST_GAIN, MOST_GAIN)) if lit.any() else 1

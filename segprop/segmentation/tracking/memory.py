@@ -45,7 +45,9 @@ class Scored(NamedTuple):
 class ClipScorer(Protocol):
     """Made once for a clip."""
 
-    entry: Callable[..., Any]
+    @property
+    def entry(self) -> Callable[..., Any]:
+        """The type of what it remembers of a frame."""
 
     def describe(self, picture: Picture) -> list[np.ndarray]:
         """What must be kept of a frame to come back to it without reading it again."""

@@ -77,7 +77,9 @@ class Tracker:
             probabilities = probabilities.astype(np.float32)
             probabilities[..., columns] = result.probabilities
         memory = self._scorer.remember(self._frame(picture), probabilities, Memory())
-        return self._marked(anchor, numbers, partial(write_checkpoint, anchor, anchor, memory), result.scorer), memory
+        return self._marked(
+            anchor, numbers, partial(write_checkpoint, anchor, anchor, memory), result.scorer
+        ), memory
 
     def _from_the_start(self, first: Tracked, memory: Memory) -> Iterator[Tracked]:
         anchor = self._anchor
@@ -90,7 +92,9 @@ class Tracker:
                 if index in self._marks:
                     yield self._marked(index, spool[index, "numbers"], checkpoint)
                 else:
-                    yield self._unmarked(index, self._kept(spool, index), spool[index, "backward"], checkpoint)
+                    yield self._unmarked(
+                        index, self._kept(spool, index), spool[index, "backward"], checkpoint
+                    )
         yield first
         yield from self._onwards(anchor, memory)
 
@@ -144,14 +148,18 @@ class Tracker:
         self._unconverged |= set() if result.converged else {index}
         return result
 
-    def _marked(self, index: int, numbers: np.ndarray, checkpoint: Callable[[], bytes], scorer: ScorerName = "memory") -> Tracked:
+    def _marked(
+        self, index: int, numbers: np.ndarray, checkpoint: Callable[[], bytes], scorer: ScorerName = "memory"
+    ) -> Tracked:
         image, marks, options = self._image(index), self._marks.on(index), self._options
         solved = ProbabilityMap.certain(numbers, self._count)
         weigh = partial(weigh_mask, image, solved, marks.markers, options.method, options.channels)
         scorer = scorer if marks.mask is None else "mask"
         return Tracked(index, cache(lambda: self._result(index, image, solved, scorer, weigh)), checkpoint)
 
-    def _unmarked(self, index: int, frame: Any, shares: np.ndarray, checkpoint: Callable[[], bytes]) -> Tracked:
+    def _unmarked(
+        self, index: int, frame: Any, shares: np.ndarray, checkpoint: Callable[[], bytes]
+    ) -> Tracked:
         image, solved = self._image(index), partial(self._scorer.solve, frame, shares)
         return Tracked(index, cache(lambda: self._result(index, image, solved(), "memory")), checkpoint)
 

@@ -43,11 +43,13 @@ class VoteScorer:
         self._transform = first.features_on(self._grid).transform
 
     def describe(self, picture: Picture) -> list[np.ndarray]:
-        colours = self._transform(self._grid.shrink(picture.pixels), self._grid.scale)
-        return [colours] if picture.learnt is None else [colours, picture.learnt]
+        blocks = self._grid.shrink(picture.pixels)
+        return [blocks] if picture.learnt is None else [blocks, picture.learnt]
 
     def frame(self, described: list[np.ndarray], pixels: np.ndarray) -> Frame:
-        return Frame(Features(pixels, self._grid, self._transform, *described), self._settings)
+        blocks, *learnt = described
+        colours = self._transform(blocks, self._grid.scale)
+        return Frame(Features(pixels, self._grid, self._transform, colours, *learnt), blocks, self._settings)
 
     def remember(self, frame: Frame, probabilities: np.ndarray, memory: Memory[Seen]) -> Memory[Seen]:
         shares = frame.superpixels.pool(self._grid.shrink(probabilities))
@@ -56,8 +58,8 @@ class VoteScorer:
 
     def score(self, frame: Frame, memory: Memory[Seen]) -> Scored:
         settings, superpixels = self._settings, frame.superpixels
-        match = match_frames(frame.features.colours, memory.last.colours)
-        looks = frame.looks(exposure := float(memory.last.exposure) * match.gain)
+        match = match_frames(frame, memory.last)
+        looks = frame.looks(exposure := match.exposure)
         carried, trust = _carry(frame, memory.last, match)
         motion = superpixels.means(match.flow)
         shifts = self._shifts(motion, carried * (superpixels.sizes * trust)[:, None])
@@ -79,7 +81,9 @@ class VoteScorer:
         shares[gone] = np.arange(self._count) == self._ground
         if (shares.argmax(axis=1) == self._ground).all():
             return Scored(shares, replace(memory, lost=True), solution.converged)
-        return Scored(shares, Memory(tuple(keys), (_seen(frame, looks, shares, exposure),)), solution.converged)
+        return Scored(
+            shares, Memory(tuple(keys), (_seen(frame, looks, shares, exposure),)), solution.converged
+        )
 
     def solve(self, frame: Frame, shares: np.ndarray) -> ProbabilityMap:
         coarse = ProbabilityMap.from_nodes(shares, frame.superpixels.index, True)
@@ -95,7 +99,9 @@ class VoteScorer:
         samples = self._balanced(seen.shares, seen.sizes)
         return self._settings.vote(apart + squared_distances(looks, seen.looks), samples)
 
-    def _common_fate(self, frame: Frame, motion: np.ndarray, trust: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    def _common_fate(
+        self, frame: Frame, motion: np.ndarray, trust: np.ndarray, odds: np.ndarray
+    ) -> np.ndarray:
         """Each superpixel hears from those nearby that move as it does."""
         points = np.hstack([motion, MOTION_PLACE * frame.cues.positions])
         kernel = np.square(1 / (1 + squared_distances(points, points)))
@@ -119,8 +125,8 @@ class VoteScorer:
 def _seen(frame: Frame, looks: np.ndarray, shares: np.ndarray, exposure: float) -> Seen:
     sharp, superpixels = shares.astype(float) ** SHARPNESS, frame.superpixels
     sharp /= row_sums(sharp)[:, None]
-    positions, colours = frame.cues.positions, frame.features.colours
-    return Seen(looks, superpixels.sizes, sharp, positions, np.array(exposure), colours, superpixels.index)
+    on_grid = frame.colours(exposure), frame.brightness, superpixels.index
+    return Seen(looks, superpixels.sizes, sharp, frame.cues.positions, np.array(exposure), *on_grid)
 
 
 def _nearness(frame: Frame, last: Seen) -> np.ndarray:
@@ -134,6 +140,9 @@ def _nearness(frame: Frame, last: Seen) -> np.ndarray:
 
 def _carry(frame: Frame, last: Seen, match: Match) -> tuple[np.ndarray, np.ndarray]:
     """The last frame's shares brought along the flow, and how far each superpixel's colours bear that out."""
-    sizes, ends = frame.superpixels.sizes, (frame.superpixels.index.ravel(), last.superpixels.take(match.origins))
+    sizes, ends = (
+        frame.superpixels.sizes,
+        (frame.superpixels.index.ravel(), last.superpixels.take(match.origins)),
+    )
     carried = sparse.coo_array((match.trust, ends), (len(sizes), len(last.sizes))) @ last.shares
     return carried / row_sums(carried)[:, None], row_sums(carried) / sizes * (not match.is_cut)
