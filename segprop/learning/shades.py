@@ -10,7 +10,7 @@ from segprop.learning.samples import Samples
 
 NOISE = 2.2  # deviations of the ground, on its side away from the things
 CLEAR = 0.55  # with more noise than this, a threshold only adds to what else is found
-FOOT = 0.12  # above the noise: the least threshold
+MARGINS = 0.12, 0.22  # the threshold is as far again above the noise, within these
 EDGE = 0.46  # of its height: an outline lies just outside the middle
 DIMMEST = 0.03  # of the things; the threshold is at their edge, so that they are found whole
 FULL = 0.75  # from here on, a pixel may lie on something else that has the things' shade
@@ -37,7 +37,7 @@ def outline_by_shade(
         unit = np.median(bright) if (bright := shades[shades > unit / 2]).size else unit
     shades, marked, noise, slopes = (each / unit for each in (shades, marked, noise, slopes))
 
-    least, rises = FOOT + noise, _rises(anywhere, slopes)
+    least, rises = noise + np.clip(noise, *MARGINS), _rises(anywhere, slopes)
     if (tops := shades[(shades > least) & (rises <= 0)]).size:
         least = max(least, EDGE * np.quantile(tops, DIMMEST))
     is_flat = _rises(labelled, slopes) < SLACK + noise  # labels on an edge contradict each other
