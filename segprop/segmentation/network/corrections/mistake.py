@@ -64,6 +64,8 @@ def _means_whole_piece(correction: Correction, regions: Regions, likely: np.ndar
         return False
     if not (piece & regions.at_limit).any() and areas[piece & likely].sum() > NEARLY_ALL * areas[piece].sum():
         return True
+    if len(correction.shape) > 2:  # a click's own voxels reach into a thin thing that it lies beside
+        return False
     true = regions.roles == Role.TRUE_CLASS
     is_clicked = correction.is_click and not correction.agreeing  # and not merely grazed
     if not is_clicked or correction.box or correction.wrong_column == correction.ground or not true.any():
