@@ -81,16 +81,6 @@ class Description:
         around = (where[..., None] + steps[:, None]).clip(0, np.subtract(self.shape, 1)[:, None, None])
         return np.moveaxis(components(self.levelled[:, *around]), 0, -1)
 
-    def beside(self, where: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Random pixels of the tiles that hold those, since no other tile need then be filtered."""
-        cores = [
-            [(span.start, span.stop) for span in tile.core]
-            for tile in self.tiles
-            if _within(where, tile).size
-        ]
-        starts, stops = np.array(cores)[rng.integers(len(cores), size=count)].T
-        return np.asarray(rng.integers(starts, stops))
-
 
 def interpolate(grid: np.ndarray, where: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """A row for each of some pixels, from a grid that covers the picture and has its channels last."""

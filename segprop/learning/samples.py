@@ -43,7 +43,8 @@ class Samples:
         chosen = [rng.choice(marked[own == each], size, False) for each, size in zip(ids, sizes, strict=True)]
         where = unravel(np.concatenate([np.sort(each) for each in chosen]), labels.shape)
         where = where * np.array(description.shape)[:, None] // np.array(labels.shape)[:, None]
-        others = description.beside(where, min(OF_ANY_CLASS, most // 4 + 1), rng)
+        sides = np.array(description.shape)[:, None]
+        others = rng.integers(sides.repeat(min(OF_ANY_CLASS, most // 4 + 1), axis=1))
         rows, kinds = description.at(where := np.hstack([where, others]))
         return cls(
             rows,

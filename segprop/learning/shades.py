@@ -10,7 +10,7 @@ from segprop.learning.samples import Samples
 
 NOISE = 2.2  # deviations of the ground, on its side away from the things
 CLEAR = 0.55  # with more noise than this, a threshold only adds to what else is found
-MARGINS = 0.12, 0.22  # the threshold is as far again above the noise, within these
+MARGINS = 0.12, 0.19  # the threshold is as far again above the noise, within these
 EDGE = 0.46  # of its height: an outline lies just outside the middle
 DIMMEST = 0.03  # of the things; the threshold is at their edge, so that they are found whole
 FULL = 0.75  # from here on, a pixel may lie on something else that has the things' shade
