@@ -6,8 +6,8 @@ from scenes import shapes
 
 from segprop.features.picture import Picture
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
-from segprop.segmentation.network.first.features import Prompt
-from segprop.segmentation.network.first.guess import Guesser
+from segprop.segmentation.network.first.features import PictureFeatures, Prompt
+from segprop.segmentation.network.first.guess import guess
 from segprop.segmentation.network.links import FEW_NEIGHBOURS, Links, easiest_ways
 from segprop.segmentation.network.weights import weights_file
 
@@ -66,9 +66,9 @@ def test_no_class_is_special():
     photo, strokes, _ = shapes(60, 80, 6)
     model = SuperpixelEngine(Picture(photo).features).model
     touched = np.transpose([model.cues.superpixels.sum(strokes == each) > 0 for each in (1, 2, 3)])
-    guess, order = Guesser(model), [2, 0, 1]
-    odds = guess(Prompt(touched))
-    assert np.allclose(guess(Prompt(touched[:, order])), odds[:, order], atol=1e-2)
+    picture, order = PictureFeatures(model), [2, 0, 1]
+    odds = guess(picture, Prompt(touched))
+    assert np.allclose(guess(picture, Prompt(touched[:, order])), odds[:, order], atol=1e-2)
     assert (
         np.mean(odds.argmax(axis=1)[touched.any(axis=1)] == touched.argmax(axis=1)[touched.any(axis=1)]) > 0.9
     )

@@ -12,7 +12,7 @@ from network.pictures import WITH_LEARNT, cells_case, leafy, pasted, plain_case,
 from network.stack_tasks import tasks_of_stack
 from network.stacks import drawn_stack, tuning_scans, varied_scan
 from network.tasks import tasks_of
-from segprop.segmentation.network.first.graph_guess import HEARD, guesses
+from segprop.segmentation.network.first.guess import HEARD, guesses
 from segprop.segmentation.network.layers import Network
 from segprop.segmentation.network.links import Links
 

@@ -16,7 +16,7 @@ from segprop.features.picture import Picture
 from segprop.methods import EFTP
 from segprop.segmentation.boxes.cutting import window_around
 from segprop.segmentation.engines.superpixels import SuperpixelEngine, cues_of
-from segprop.segmentation.network.first.graph_features import GraphFeatures, PictureFeatures, Prompt
+from segprop.segmentation.network.first.features import GraphFeatures, PictureFeatures, Prompt
 
 MOST_CLASSES = 16
 ADDED = 0.2  # how often strokes are added to those of a task

@@ -22,7 +22,10 @@ class Guide(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    """`scores` and `allowed` cover the picture at any resolution, and have a channel per class, last."""
+    """`scores` and `allowed` cover the picture at any resolution, and have a channel per class, last.
+
+    For the engine of superpixels, `scores` may have a row per superpixel instead.
+    """
 
     classes: np.ndarray
     """The ids, ascending."""

@@ -75,7 +75,8 @@ class SuperpixelModel:
     def _odds(self, evidence: Evidence) -> np.ndarray:
         if evidence.scores is None:
             return self.likeness(evidence.markers)
-        return self.cues.superpixels.pool(evidence.scores).astype(float)
+        is_pooled = evidence.scores.ndim == 2
+        return (evidence.scores if is_pooled else self.cues.superpixels.pool(evidence.scores)).astype(float)
 
 
 def _cover(counts: np.ndarray) -> np.ndarray:

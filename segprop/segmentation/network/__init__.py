@@ -1,5 +1,5 @@
-"""A small graph network that re-scores superpixels. `scripts/fit_network.py` fits its weights.
+"""A small graph network that scores superpixels. `scripts/fit_network.py` fits its weights.
 
-From the `clues` of strokes, a box or clicks it makes a `guess`, which is evidence for the usual solve. The
-same `layers`, with weights of their own, find the mistake that a correction lies in.
+It has two parts, with the same layers but their own features and weights. `first` gives the first mask, and
+`corrections` finds the mistake that a later mark lies in.
 """

@@ -1,5 +1,1 @@
-"""Telling one foreground from its ground, given only a box or a few clicks.
-
-There are no strokes to compare superpixels with, so the network makes the first guess with no answer to start
-from; in a stack, `solids` does. The guess is evidence for the usual solve.
-"""
+"""The network for first masks. From strokes, clicks or a box, it scores each class in each superpixel."""
