@@ -1,19 +1,16 @@
-"""Accuracy on the three benchmark sets beside the peers, strokes needed, and an ablation.
+"""Accuracy on the three benchmark sets beside the peers.
 
 It takes hours on two cores, nearly all of it in the peers, whose scores are kept in out/cache.
 """
 
 import argparse
-from dataclasses import replace
-from unittest.mock import patch
 
 import embeddings
 import numpy as np
 import peer_scores
 from common import headline, load_case, markdown, photos_of, tuning_photos
 
-from segprop import Segmenter, segment
-from segprop.segmentation.engines.weights import COLOUR
+from segprop import segment
 
 SETS = ("bsds-val", "objects", "scenes")
 OURS = {
@@ -22,22 +19,8 @@ OURS = {
     "dinov2": {"features": "dinov2"},
     "dinov2-plain": {"features": "dinov2", "plain": True},
     "pixels": {"graph": "pixels"},
-    "pixels-plain": {"graph": "pixels", "plain": True},
 }
 PEERS = ("watershed", "random_walker", "grabcut", "sam")
-NO_TEXTURE = {"texture": 0, "near_texture": 0}
-ABLATIONS = {
-    "nothing else": COLOUR,
-    "kNN edges": replace(COLOUR, knn_weight=0),
-    "texture": replace(
-        COLOUR,
-        border=replace(COLOUR.border, far_texture=0, busyness=0, **NO_TEXTURE),
-        look=replace(COLOUR.look, **NO_TEXTURE),
-    ),
-} | {
-    f"the {name} prior": replace(COLOUR, votes=replace(COLOUR.votes, **{name: 0}))
-    for name in ("likeness", "nearness", "surrounds")
-}
 
 
 def held_out(name):
@@ -81,25 +64,9 @@ def compare(contenders):
     print(markdown(["Tool", *groups()], rows))
 
 
-def ablate():
-    """Each row lacks one cue and the solve among pixels. The other weights are not fitted again."""
-
-    def score(photo, weights):
-        image, marks, truth = load_case(photo)
-        with patch("segprop.segmentation.engines.superpixels.COLOUR", weights):
-            return headline(photo, Segmenter(image).preview(marks).labels, marks, truth)
-
-    rows = [
-        [title, *(np.mean([score(photo, weights) for photo in held_out(name)]) for name in SETS)]
-        for title, weights in ABLATIONS.items()
-    ]
-    print(markdown(["Without the pixel solve, and without", *SETS], rows))
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*OURS, *PEERS], default=[*OURS, *PEERS])
-    parser.add_argument("--ablation", action="store_true", help="print the ablation instead")
     options = parser.parse_args()
     with embeddings.kept_on_disk():
-        ablate() if options.ablation else compare(options.only)
+        compare(options.only)

@@ -1,15 +1,18 @@
 """The graph network: its links against dense matrices, its symmetry, and the gradients that fit it."""
 
+import re
+
 import numpy as np
 import pytest
 from scenes import shapes
+from scipy.spatial.distance import cdist
 
 from segprop.features.picture import Picture
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
-from segprop.segmentation.network.first.features import PictureFeatures, Prompt
+from segprop.segmentation.network.first.features import CLOSE, PictureFeatures, Prompt, remoteness
 from segprop.segmentation.network.first.guess import guess
 from segprop.segmentation.network.links import FEW_NEIGHBOURS, Links, easiest_ways
-from segprop.segmentation.network.weights import weights_file
+from segprop.segmentation.network.weights import Names, fitted_network, read_weights, weights_file
 
 COUNT = 12
 
@@ -76,3 +79,24 @@ def test_no_class_is_special():
 
 def test_the_weights_stay_under_a_megabyte():
     assert sum(weights_file(part).stat().st_size for part in ("first", "corrections")) < 1e6
+
+
+@pytest.mark.parametrize("ndim", [2, 3])
+def test_remoteness_is_that_of_the_mahalanobis_distance(ndim):
+    rng = np.random.default_rng(0)
+    places, weights = rng.normal(size=(50, ndim)) @ rng.normal(size=(ndim, ndim)), rng.dirichlet(np.ones(50))
+    spread = np.cov(places.T, aweights=weights, bias=True) + 2 * CLOSE**2 * np.eye(ndim)
+    distances = cdist(places, [weights @ places], "mahalanobis", VI=np.linalg.inv(spread))[:, 0]
+    moments = np.array([np.outer(np.r_[1, each], np.r_[1, each]).ravel() for each in places])
+    assert np.allclose(remoteness(moments, weights[None], np)[0], np.log1p(distances**2) / 2, atol=0.01)
+
+
+def test_weights_refuse_a_feature_that_they_were_not_fitted_on():
+    nodes, borders = map(tuple, read_weights(weights_file("first"))[1]["features"])
+    with pytest.raises(RuntimeError, match="gloss"):
+        fitted_network("first", Names((*nodes, "gloss"), borders))
+
+
+def test_the_shipped_weights_record_a_whole_fit_of_committed_code():
+    record = read_weights(weights_file("first"))[1]
+    assert record["effort"] == 1 and record["validation"] and re.fullmatch("[0-9a-f]{12}", record["commit"])

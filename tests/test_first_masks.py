@@ -1,4 +1,4 @@
-"""The second look at a mask from strokes: a fitted network for photos, and votes for stacks."""
+"""First masks by the network, in photos and in stacks."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,8 @@ from scenes import iou, shapes
 from scipy import ndimage
 
 import segprop
+from segprop.io.images.read import read_image
+from segprop.io.truth import read_labels
 
 
 def test_it_gains_on_photos_that_it_was_not_fitted_on(data):
@@ -53,3 +55,29 @@ def test_a_users_own_features_get_the_plain_solve():
     segmenter = segprop.Segmenter(photo, features=np.eye(4)[truth])
     plain, usual = (segmenter.segment(strokes, plain=each) for each in (True, False))
     assert np.array_equal(plain.probabilities, usual.probabilities)
+
+
+def test_a_box_on_a_line_drawing_gives_what_the_line_encloses():
+    y, x = np.indices((240, 320))
+    disc = np.hypot(y - 120, x - 160) <= 65
+    paper = ~disc | ndimage.binary_erosion(disc, iterations=2)
+    assert iou(segprop.segment(paper * np.uint8(255), boxes=[(95, 55, 226, 186)]).labels, 2 - disc) > 0.9
+
+
+def test_the_slices_between_outlined_ones_are_filled_in(data):
+    for path in photos_of("volumes")[1::4]:
+        scan, truth = read_image(path).pixels[..., 0], read_labels(path.parents[1] / "truth" / path.name)
+        marks = np.zeros_like(truth)
+        marks[:, ::5] = truth[:, ::5]
+        assert iou(segprop.segment(scan, marks).labels, truth) > 0.75
+
+
+def test_forty_classes_go_through_the_network():
+    rng, (y, x) = np.random.default_rng(0), np.indices((150, 240))
+    truth = (1 + y // 30 * 8 + x // 30).astype(np.uint8)
+    photo = rng.uniform(30, 220, (41, 3))[truth] + rng.normal(0, 4, (150, 240, 3))
+    segmenter = segprop.Segmenter(photo.astype(np.uint8))
+    strokes = truth * ((y % 30 == 15) & (abs(x % 30 - 15) < 6))
+    plain, usual = (segmenter.segment(strokes, plain=each) for each in (True, False))
+    assert np.mean(usual.labels == truth) > 0.99
+    assert not np.allclose(plain.probabilities, usual.probabilities, atol=0.01)
