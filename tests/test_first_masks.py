@@ -69,7 +69,7 @@ def test_the_slices_between_outlined_ones_are_filled_in(data):
         scan, truth = read_image(path).pixels[..., 0], read_labels(path.parents[1] / "truth" / path.name)
         marks = np.zeros_like(truth)
         marks[:, ::5] = truth[:, ::5]
-        assert iou(segprop.segment(scan, marks).labels, truth) > 0.75
+        assert iou(segprop.segment(scan, marks, find="marked").labels, truth) > 0.75
 
 
 def test_forty_classes_go_through_the_network():
