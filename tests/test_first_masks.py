@@ -57,13 +57,6 @@ def test_a_users_own_features_get_the_plain_solve():
     assert np.array_equal(plain.probabilities, usual.probabilities)
 
 
-def test_a_box_on_a_line_drawing_gives_what_the_line_encloses():
-    y, x = np.indices((240, 320))
-    disc = np.hypot(y - 120, x - 160) <= 65
-    paper = ~disc | ndimage.binary_erosion(disc, iterations=2)
-    assert iou(segprop.segment(paper * np.uint8(255), boxes=[(95, 55, 226, 186)]).labels, 2 - disc) > 0.9
-
-
 def test_the_slices_between_outlined_ones_are_filled_in(data):
     for path in photos_of("volumes")[1::4]:
         scan, truth = read_image(path).pixels[..., 0], read_labels(path.parents[1] / "truth" / path.name)

@@ -109,7 +109,7 @@ def test_tight_boxes_on_held_out_photos(data):
     for photo, _, truth in map(load_case, photos_of("objects")[1::4]):
         labels = segprop.segment(photo, boxes=[box_around(truth == 1)]).labels
         scores.append(iou(labels[truth > 0], truth[truth > 0]))
-    assert np.mean(scores) > 0.84
+    assert np.mean(scores) > 0.86
 
 
 def test_a_box_is_never_empty():
