@@ -130,6 +130,22 @@ def test_a_stroke_on_a_frame_that_went_wrong_mends_its_neighbours():
     assert min(iou(mended[step], truths[step]) for step in (6, 7, 8, 9)) > 0.9
 
 
+def test_a_slip_on_one_frame_leaves_the_others_alone():
+    frames, truths = clip((1, RED, 45, range(20, 60, 4)))
+    slip = np.zeros(SHAPE, int)
+    slip[36:38, 36:44] = 2
+    found = masks(frames, {0: strokes_on(truths[0]), 5: slip})
+    assert (found[5][slip > 0] == 2).all() and min(map(iou, found, truths)) > 0.6
+
+
+def test_a_correction_goes_back_as_far_as_its_mistake():
+    """The blue ball is there, unmarked, from the start."""
+    frames, truths = clip((1, RED, 25, range(20, 68, 4)), (1, BLUE, 65, range(130, 82, -4)))
+    first, dab = strokes_on(np.where(Y > 45, 2, truths[0])), np.zeros(SHAPE, int)
+    dab[65, 84:96] = 1
+    assert min(map(iou, masks(frames, {0: first, 10: dab})[2:], truths[2:])) > 0.9
+
+
 @pytest.mark.parametrize("prompt", [{"boxes": {2: [(27, 32, 53, 58)]}}, {"clicks": {2: [(40, 45, 1)]}}])
 def test_boxes_and_clicks(prompt):
     frames, truths = clip((1, RED, 45, range(20, 80, 10)))

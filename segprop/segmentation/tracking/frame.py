@@ -62,19 +62,25 @@ class Frame:
 
 
 class Seen(NamedTuple):
-    """A frame that has been solved. The first four have a row per superpixel."""
+    """A frame that has been solved. The first six have a row per superpixel."""
 
     looks: np.ndarray
     sizes: np.ndarray
     shares: np.ndarray
+    mended: np.ndarray
+    """The part of the shares that goes back to a correction."""
+    is_marked_ground: np.ndarray
     positions: np.ndarray
     """Where they would be by now, had each moved with its class."""
     exposure: np.ndarray
     colours: np.ndarray
     brightness: np.ndarray
     superpixels: np.ndarray
-    """These three are on the grid. They are for the flow, so only the last frame keeps them."""
+    marks: np.ndarray
+    """These four are on the grid. They are for the flow, so only the last frame keeps them."""
 
     def moved(self, shifts: np.ndarray) -> "Seen":
         positions, dropped = self.positions + self.shares @ shifts, np.empty(0)
-        return self._replace(positions=positions, colours=dropped, brightness=dropped, superpixels=dropped)
+        return self._replace(
+            positions=positions, colours=dropped, brightness=dropped, superpixels=dropped, marks=dropped
+        )

@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from segprop.core.markers import Markers
 from segprop.features.picture import Picture
 from segprop.segmentation.engines.probabilities import ProbabilityMap
 
@@ -40,6 +41,8 @@ class Scored(NamedTuple):
     """With the classes last, and otherwise in a shape of the scorer's own."""
     memory: Memory
     converged: bool = True
+    mended: np.ndarray | float = 0
+    """From 0 to 1: how far each row shows what was corrected on the last marked frame."""
 
 
 class ClipScorer(Protocol):
@@ -55,8 +58,13 @@ class ClipScorer(Protocol):
     def frame(self, described: list[np.ndarray], pixels: np.ndarray) -> Any:
         """Only `solve` needs the pixels."""
 
-    def remember(self, frame: Any, probabilities: np.ndarray, memory: Memory) -> Memory:
-        """A marked frame, by pixel and class."""
+    def remember(
+        self, frame: Any, probabilities: np.ndarray, marks: Markers, tracked: Scored | None
+    ) -> Memory:
+        """A marked frame, by pixel and class. All but the first were `tracked` before their marks counted."""
+
+    def earlier_marks(self, frame: Any, tracked: Scored, own: Markers) -> np.ndarray:
+        """Where other frames' marks lie by now, as class numbers or 0. It covers the frame."""
 
     def score(self, frame: Any, memory: Memory) -> Scored:
         """Of the frame next to the last one in memory, on either side."""

@@ -33,10 +33,16 @@ class SamMemoryScorer:
     def frame(self, described: list[np.ndarray], pixels: np.ndarray) -> Frame:
         return described[0], pixels
 
-    def remember(self, frame: Frame, probabilities: np.ndarray, memory: Memory[Encoded]) -> Memory[Encoded]:
+    def remember(
+        self, frame: Frame, probabilities: np.ndarray, marks: Markers, tracked: Scored | None
+    ) -> Memory[Encoded]:
         winners = probabilities.argmax(axis=-1)
         masks = (winners == column for column in range(self._count) if column != self._ground)
-        return memory.with_key(encode_masks(frame[0], masks))
+        return (tracked.memory if tracked else Memory()).with_key(encode_masks(frame[0], masks))
+
+    def earlier_marks(self, frame: Frame, tracked: Scored, own: Markers) -> np.ndarray:
+        """SAM follows no points."""
+        return np.zeros((1, 1), np.uint8)
 
     def score(self, frame: Frame, memory: Memory[Encoded]) -> Scored:
         odds, encoded = follow(frame[0], memory.keys, memory.recent)

@@ -2,7 +2,7 @@
 
 The first frame whose marks stand on their own is the anchor, and is solved as a photo. Frames before it are
 solved backwards. Between two marked frames they are solved forwards, then backwards, and the two answers
-are blended.
+are blended, except that the second holds wherever it carries a correction.
 """
 
 from bisect import bisect_left
@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from segprop.core.annotations import Annotations
+from segprop.core.arrays.resample import resample_nearest
 from segprop.core.errors import InputError, blaming
 from segprop.core.image import Image
 from segprop.features.picture import Picture
@@ -26,7 +27,7 @@ from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
 from segprop.segmentation.scorers.mask import weigh_mask
 from segprop.segmentation.solve import solve
-from segprop.segmentation.tracking.memory import ClipScorer, Memory, read_checkpoint, write_checkpoint
+from segprop.segmentation.tracking.memory import ClipScorer, Memory, Scored, read_checkpoint, write_checkpoint
 from segprop.segmentation.tracking.sam import SamMemoryScorer
 from segprop.segmentation.tracking.spool import Spool
 from segprop.segmentation.tracking.tracked import Tracked
@@ -76,7 +77,9 @@ class Tracker:
         if result.scorer != "mask":
             probabilities = probabilities.astype(np.float32)
             probabilities[..., columns] = result.probabilities
-        memory = self._scorer.remember(self._frame(picture), probabilities, Memory())
+        memory = self._scorer.remember(
+            self._frame(picture), probabilities, self._marks.on(anchor).markers, None
+        )
         return self._marked(
             anchor, numbers, partial(write_checkpoint, anchor, anchor, memory), result.scorer
         ), memory
@@ -103,18 +106,19 @@ class Tracker:
             start, between = memory, range(reached + 1, key)
             with Spool() as spool:
                 for index in between:
-                    spool[index, "forward"], memory = self._score(index, self._keep(spool, index), memory)
+                    scored = self._score(index, self._keep(spool, index), memory)
+                    spool[index, "forward"], memory = scored.shares, scored.memory
                 numbers, memory = self._correct(key, self._frame(self._picture(key)), memory)
                 self._backwards(spool, between, memory)
                 for index in between:
-                    later = (index - reached) / (key - reached)
+                    later = np.maximum((index - reached) / (key - reached), spool[index, "mended"])
                     shares = (1 - later) * spool[index, "forward"] + later * spool[index, "backward"]
                     checkpoint = partial(write_checkpoint, index, reached, start)
                     yield self._unmarked(index, self._kept(spool, index), shares, checkpoint)
             yield self._marked(key, numbers, partial(write_checkpoint, key, key, memory))
             reached = key
         for index in range(reached + 1, len(self._clip)):
-            shares, memory = self._score(index, frame := self._frame(self._picture(index)), memory)
+            shares, memory, *_ = self._score(index, frame := self._frame(self._picture(index)), memory)
             yield self._unmarked(index, frame, shares, partial(write_checkpoint, index, index, memory))
 
     def _backwards(self, spool: Spool, indices: range, memory: Memory) -> None:
@@ -122,22 +126,26 @@ class Tracker:
             if index in self._marks:
                 spool[index, "numbers"], memory = self._correct(index, self._kept(spool, index), memory)
             else:
-                frame = self._kept(spool, index, whole=False)
-                spool[index, "backward"], memory = self._score(index, frame, memory)
+                scored = self._score(index, self._kept(spool, index, whole=False), memory)
+                spool[index, "backward"], memory = scored.shares, scored.memory
+                spool[index, "mended"] = np.array(scored.mended)
 
-    def _score(self, index: int, frame: Any, memory: Memory) -> tuple[np.ndarray, Memory]:
-        shares, memory, converged = self._scorer.score(frame, memory)
-        self._unconverged |= set() if converged else {index}
-        return shares, memory
+    def _score(self, index: int, frame: Any, memory: Memory) -> Scored:
+        scored = self._scorer.score(frame, memory)
+        self._unconverged |= set() if scored.converged else {index}
+        return scored
 
     def _correct(self, index: int, frame: Any, memory: Memory) -> tuple[np.ndarray, Memory]:
         """A later frame's marks correct what was tracked, or else the mask that comes with them."""
-        shares, memory = self._score(index, frame, memory)
+        tracked = self._score(index, frame, memory)
         marks = self._marks[index].with_classes(self._marks.classes.ids)
         if marks.mask is None:
-            marks = replace(marks, mask=_within_boxes(self._scorer.solve(frame, shares).numbers(), marks))
+            earlier = self._scorer.earlier_marks(frame, tracked, marks.markers)
+            marks = _with_tracked(marks, self._scorer.solve(frame, tracked.shares).numbers(), earlier)
         numbers = self._solve(index, PreparedImage(self._image(index)), marks).numbers.clip(1)
-        return numbers, self._scorer.remember(frame, self._certain(numbers), memory)
+        return numbers, self._scorer.remember(
+            frame, self._certain(numbers), self._marks.on(index).markers, tracked
+        )
 
     def _certain(self, numbers: np.ndarray) -> np.ndarray:
         return numbers[..., None] == np.arange(1, self._count + 1)
@@ -199,6 +207,13 @@ def _edge_owner(numbers: np.ndarray) -> int:
     """The column of the class that has the most of the picture's edge."""
     sides = [numbers.take([0, -1], axis).ravel() for axis in range(numbers.ndim)]
     return int(np.bincount(np.concatenate(sides)).argmax()) - 1
+
+
+def _with_tracked(marks: Annotations, numbers: np.ndarray, earlier: np.ndarray) -> Annotations:
+    """As on a photo, earlier marks hold, and so stop a correction or a slip from running on."""
+    mask = _within_boxes(numbers, marks)
+    holds = (resample_nearest(earlier, mask.shape) == mask) & (marks.with_clicks() == 0)
+    return replace(marks, marks=np.where(holds, mask, marks.marks).astype(marks.marks.dtype), mask=mask)
 
 
 def _within_boxes(numbers: np.ndarray, marks: Annotations) -> np.ndarray:

@@ -25,6 +25,11 @@ CARRIED_FLOOR, MOTION_FLOOR = 0.02, 0.01  # less than this is no evidence agains
 MOTION_PLACE = 3  # what the picture's side counts for beside motion
 ANYWHERE = 4  # a squared distance past which all places are alike, so that a lost thing is found again
 SHARPNESS = 3
+AS_MARKED = 0.3  # of the distance within which looks are alike
+DOT_SPACING, FREE = 10, 0.1  # in blocks, and as a share of the picture's side
+FOLLOWED = 0.2  # the trust in the flow below which a mark is dropped
+MENDED_SAY = 10  # log odds
+GROWTH = 1.2  # makes up for the blur of carrying a mended part from superpixel to superpixel
 REACH = 0.05  # of the picture's side; a class is expected this near to where it should be
 FEWEST_BLOCKS = 40  # the grid is made finer if the smallest class would have fewer
 
@@ -51,16 +56,39 @@ class VoteScorer:
         colours = self._transform(blocks, self._grid.scale)
         return Frame(Features(pixels, self._grid, self._transform, colours, *learnt), blocks, self._settings)
 
-    def remember(self, frame: Frame, probabilities: np.ndarray, memory: Memory[Seen]) -> Memory[Seen]:
+    def remember(
+        self, frame: Frame, probabilities: np.ndarray, marks: Markers, tracked: Scored | None
+    ) -> Memory[Seen]:
         shares = frame.superpixels.pool(self._grid.shrink(probabilities))
-        exposure = float(memory.last.exposure) if memory.keys else 1
-        return memory.with_key(_seen(frame, frame.looks(exposure), shares, exposure))
+        marks, before = marks.in_blocks(self._grid.factors), tracked.shares if tracked else shares
+        memory = tracked.memory if tracked else Memory()
+        mended = (2 * (shares - before)).clip(0, 1) * (shares.argmax(axis=1) != before.argmax(axis=1))[
+            :, None
+        ]
+        held = _agreeing(self._followed(memory), frame, shares)
+        held[tuple(marks.where)] = marks.columns + 1
+        exposure = float(memory.last.exposure) if tracked else 1
+        return memory.with_key(self._seen(frame, frame.looks(exposure), shares, mended, held, exposure))
+
+    def earlier_marks(self, frame: Frame, tracked: Scored, own: Markers) -> np.ndarray:
+        """The ground's strokes soon leave the picture, so dots stand in wherever it looks as it did under
+        them. But not near the frame's `own` marks, since a mistake often looks like the wrong class."""
+        first, index, positions = tracked.memory.keys[0], frame.superpixels.index, frame.cues.positions
+        marks, samples = self._followed(tracked.memory), first.looks[first.is_marked_ground]
+        marked = np.unique(index[tuple(own.in_blocks(self._grid.factors).where)])
+        if len(samples) and len(marked):
+            unlike = squared_distances(frame.looks(float(tracked.memory.last.exposure)), samples).min(axis=1)
+            is_free = squared_distances(positions, positions[marked]).min(axis=1) < FREE**2
+            is_plain = (unlike < (AS_MARKED * self._settings.alike) ** 2) & ~is_free
+            is_dot = (np.indices(index.shape) % DOT_SPACING == 0).all(axis=0)
+            marks = np.where(is_plain[index] & is_dot, self._ground + 1, marks)
+        return marks
 
     def score(self, frame: Frame, memory: Memory[Seen]) -> Scored:
         settings, superpixels = self._settings, frame.superpixels
         match = match_frames(frame, memory.last)
         looks = frame.looks(exposure := match.exposure)
-        carried, trust = _carry(frame, memory.last, match)
+        carried, mended, trust = _carry(frame, memory.last, match)
         motion = superpixels.means(match.flow)
         shifts = self._shifts(motion, carried * (superpixels.sizes * trust)[:, None])
         *keys, last = (each.moved(shifts) for each in (*memory.keys, memory.last))
@@ -71,6 +99,7 @@ class VoteScorer:
             odds += settings.near_say * _nearness(frame, last)
         if not match.is_cut:
             odds += settings.carried_say * trust[:, None] * np.log(carried + CARRIED_FLOOR)
+            odds += MENDED_SAY * trust[:, None] * mended
             odds += settings.motion_say * self._common_fate(frame, motion, trust, odds)
         solution = self._propagate(frame, odds)
 
@@ -79,15 +108,37 @@ class VoteScorer:
             superpixels, looks, shares.argmax(axis=1), came, (last, *keys), self._ground, settings.alike
         )
         shares[gone] = np.arange(self._count) == self._ground
+        followed = memory.last.marks.take(match.origins) * (match.trust > FOLLOWED) * (not match.is_cut)
+        held = _agreeing(followed.reshape(self._grid.shape), frame, shares)
+        mended = (GROWTH * mended).clip(0, 1) * shares
         if (shares.argmax(axis=1) == self._ground).all():
-            return Scored(shares, replace(memory, lost=True), solution.converged)
-        return Scored(
-            shares, Memory(tuple(keys), (_seen(frame, looks, shares, exposure),)), solution.converged
-        )
+            memory = replace(memory, lost=True)
+        else:
+            memory = Memory(tuple(keys), (self._seen(frame, looks, shares, mended, held, exposure),))
+        return Scored(shares, memory, solution.converged, row_sums(mended)[:, None])
 
     def solve(self, frame: Frame, shares: np.ndarray) -> ProbabilityMap:
         coarse = ProbabilityMap.from_nodes(shares, frame.superpixels.index, True)
         return frame.engine.levels.refine(coarse, Markers.none(coarse.rows.ndim, self._count), self._method)
+
+    def _seen(
+        self,
+        frame: Frame,
+        looks: np.ndarray,
+        shares: np.ndarray,
+        mended: np.ndarray,
+        marks: np.ndarray,
+        exposure: float,
+    ) -> Seen:
+        sharp, superpixels = shares.astype(float) ** SHARPNESS, frame.superpixels
+        sharp /= row_sums(sharp)[:, None]
+        rows = looks, superpixels.sizes, sharp, mended, superpixels.sum(marks == self._ground + 1) > 0
+        on_grid = frame.colours(exposure), frame.brightness, superpixels.index, marks
+        return Seen(*rows, frame.cues.positions, np.array(exposure), *on_grid)
+
+    def _followed(self, memory: Memory[Seen]) -> np.ndarray:
+        """The marks that have come as far as the frame that was scored last."""
+        return memory.last.marks if memory.keys and not memory.lost else np.zeros(self._grid.shape, np.uint16)
 
     def _propagate(self, frame: Frame, odds: np.ndarray) -> Solution:
         scores = odds.astype(np.float32)[frame.superpixels.index]
@@ -122,11 +173,8 @@ class VoteScorer:
         return -(areas.T @ motion) / (areas.sum(axis=0)[:, None] + 1) / side
 
 
-def _seen(frame: Frame, looks: np.ndarray, shares: np.ndarray, exposure: float) -> Seen:
-    sharp, superpixels = shares.astype(float) ** SHARPNESS, frame.superpixels
-    sharp /= row_sums(sharp)[:, None]
-    on_grid = frame.colours(exposure), frame.brightness, superpixels.index
-    return Seen(looks, superpixels.sizes, sharp, frame.cues.positions, np.array(exposure), *on_grid)
+def _agreeing(marks: np.ndarray, frame: Frame, shares: np.ndarray) -> np.ndarray:
+    return marks * (marks == (shares.argmax(axis=1) + 1)[frame.superpixels.index])
 
 
 def _nearness(frame: Frame, last: Seen) -> np.ndarray:
@@ -138,11 +186,14 @@ def _nearness(frame: Frame, last: Seen) -> np.ndarray:
     return -np.log1p(nearest / REACH**2)
 
 
-def _carry(frame: Frame, last: Seen, match: Match) -> tuple[np.ndarray, np.ndarray]:
-    """The last frame's shares brought along the flow, and how far each superpixel's colours bear that out."""
+def _carry(frame: Frame, last: Seen, match: Match) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The last frame's shares and their mended part, brought along the flow, and how far each superpixel's
+    colours bear that out."""
     sizes, ends = (
         frame.superpixels.sizes,
         (frame.superpixels.index.ravel(), last.superpixels.take(match.origins)),
     )
-    carried = sparse.coo_array((match.trust, ends), (len(sizes), len(last.sizes))) @ last.shares
-    return carried / row_sums(carried)[:, None], row_sums(carried) / sizes * (not match.is_cut)
+    links = sparse.coo_array((match.trust, ends), (len(sizes), len(last.sizes)))
+    carried, mended = links @ last.shares, links @ last.mended * (not match.is_cut)
+    totals = row_sums(carried)
+    return carried / totals[:, None], mended / totals[:, None], totals / sizes * (not match.is_cut)
