@@ -12,6 +12,7 @@ from segprop.features.sam import SOURCE
 
 SIDE = 512
 STRIDES = 4, 8, 16  # of the encoder's maps
+SURE, ALIKE = 4, 0.7  # the log odds that an object is there; the cosine to its remembered pointers
 
 
 class Encoded(NamedTuple):
@@ -47,11 +48,24 @@ def follow(
             tensors = (torch.tensor(array, dtype=session.dtype) for array in (*own, each.positions))
             kept = dict(zip(("maskmem_features", "object_pointer", "maskmem_pos_enc"), tensors, strict=True))
             session.store_output(session.obj_id_to_idx(number), time, None, kept, time < len(keys))
-    return _run(session, square, len(keys) + len(recent), is_key=False)
+    odds, found, scores = _run(session, square, len(keys) + len(recent), is_key=False)
+    # After a cut it takes the next best thing for the object, and is only a little less sure of it.
+    likeness = np.max(
+        [each.shown * _cosines(found.pointers, each.pointers) for each in (*keys, *recent)], axis=0
+    )
+    mistaken = found.shown & (scores < SURE) & (likeness < ALIKE)
+    odds[..., mistaken], last = -np.inf, (recent or keys)[-1]
+    found.features[mistaken], found.pointers[mistaken] = last.features[mistaken], last.pointers[mistaken]
+    return odds, found
 
 
-def _run(session: Any, square: np.ndarray, time: int, is_key: bool) -> tuple[np.ndarray, Encoded]:
-    """The objects share one pass of the encoder."""
+def _cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    first, second = (each.reshape(len(each), -1) for each in (first, second))
+    return (first * second).sum(axis=1) / np.linalg.norm(first, axis=1) / np.linalg.norm(second, axis=1)
+
+
+def _run(session: Any, square: np.ndarray, time: int, is_key: bool) -> tuple[np.ndarray, Encoded, np.ndarray]:
+    """Last come the log odds that each object is there. They all share one pass of the encoder."""
     network = load_tracker()
     answer = network(session, frame_idx=time, frame=as_input(Image.fromarray(square), network))
     odds = answer.pred_masks[:, 0].float().cpu().numpy()
@@ -60,11 +74,11 @@ def _run(session: Any, square: np.ndarray, time: int, is_key: bool) -> tuple[np.
         found = (session.get_output(number, time, name, is_key) for number in range(len(odds)))
         return np.array([each.float().cpu().numpy() for each in found])
 
-    shown = outputs("object_score_logits").ravel() > 0
+    scores = outputs("object_score_logits").ravel()
     encoded = Encoded(
-        outputs("maskmem_features"), outputs("object_pointer"), outputs("maskmem_pos_enc")[0], shown
+        outputs("maskmem_features"), outputs("object_pointer"), outputs("maskmem_pos_enc")[0], scores > 0
     )
-    return np.moveaxis(odds, 0, -1), encoded
+    return np.moveaxis(odds, 0, -1), encoded, scores
 
 
 def _new_session() -> Any:

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from segprop.core.annotations import Annotations
-from segprop.core.arrays.resample import resample_nearest
 from segprop.core.errors import InputError, blaming
 from segprop.core.image import Image
 from segprop.features.picture import Picture
@@ -27,6 +26,7 @@ from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
 from segprop.segmentation.scorers.mask import weigh_mask
 from segprop.segmentation.solve import solve
+from segprop.segmentation.tracking.correct import correct
 from segprop.segmentation.tracking.memory import ClipScorer, Memory, Scored, read_checkpoint, write_checkpoint
 from segprop.segmentation.tracking.sam import SamMemoryScorer
 from segprop.segmentation.tracking.spool import Spool
@@ -139,13 +139,15 @@ class Tracker:
         """A later frame's marks correct what was tracked, or else the mask that comes with them."""
         tracked = self._score(index, frame, memory)
         marks = self._marks[index].with_classes(self._marks.classes.ids)
+        solve_marks = partial(self._solve, index, PreparedImage(self._image(index)))
         if marks.mask is None:
             earlier = self._scorer.earlier_marks(frame, tracked, marks.markers)
-            marks = _with_tracked(marks, self._scorer.solve(frame, tracked.shares).numbers(), earlier)
-        numbers = self._solve(index, PreparedImage(self._image(index)), marks).numbers.clip(1)
-        return numbers, self._scorer.remember(
-            frame, self._certain(numbers), self._marks.on(index).markers, tracked
-        )
+            numbers = correct(
+                self._scorer.solve(frame, tracked.shares).numbers(), marks, earlier, solve_marks
+            )
+        else:
+            numbers = solve_marks(marks).numbers.clip(1)
+        return numbers, self._scorer.remember(frame, self._certain(numbers), marks.markers, tracked)
 
     def _certain(self, numbers: np.ndarray) -> np.ndarray:
         return numbers[..., None] == np.arange(1, self._count + 1)
@@ -207,20 +209,3 @@ def _edge_owner(numbers: np.ndarray) -> int:
     """The column of the class that has the most of the picture's edge."""
     sides = [numbers.take([0, -1], axis).ravel() for axis in range(numbers.ndim)]
     return int(np.bincount(np.concatenate(sides)).argmax()) - 1
-
-
-def _with_tracked(marks: Annotations, numbers: np.ndarray, earlier: np.ndarray) -> Annotations:
-    """As on a photo, earlier marks hold, and so stop a correction or a slip from running on."""
-    mask = _within_boxes(numbers, marks)
-    holds = (resample_nearest(earlier, mask.shape) == mask) & (marks.with_clicks() == 0)
-    return replace(marks, marks=np.where(holds, mask, marks.marks).astype(marks.marks.dtype), mask=mask)
-
-
-def _within_boxes(numbers: np.ndarray, marks: Annotations) -> np.ndarray:
-    """A frame's boxes show all of their class, so whatever was tracked beyond them is background."""
-    if marks.background is None:
-        return numbers
-    astray = np.isin(numbers, [marks.number(box.class_id) for box in marks.boxes])
-    for box in marks.boxes:
-        astray[box.span] &= numbers[box.span] != marks.number(box.class_id)
-    return np.where(astray, marks.number(marks.background), numbers)
