@@ -48,3 +48,10 @@ def test_an_edge_that_runs_along_the_side_of_a_tile():
     strokes = np.zeros_like(truth)
     strokes[300, 100:200], strokes[300, 800:900] = 1, 2
     assert np.array_equal(segprop.segment(80 * truth, strokes).labels, truth)
+
+
+@pytest.mark.parametrize("outline", ["slanted", "disc"])
+def test_the_learner_gives_a_broad_tone_no_halo(outline):
+    rng = np.random.default_rng([list(OUTLINES).index(outline), 300_000, 2])
+    photo, strokes, truth = two_tones(outline, 300_000, 2, rng)
+    assert np.mean(segprop.segment(photo, strokes, find="all").labels == truth) >= 0.999

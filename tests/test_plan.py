@@ -132,4 +132,4 @@ def test_a_frame_whose_solve_stops_short_says_so(monkeypatch):
     with pytest.warns(segprop.ConvergenceWarning):
         results = list(segprop.track([PHOTO] * 3, {1: STROKES}))
     assert [each.converged for each in results] == [False] * 3
-    assert [each.scorer for each in results] == ["memory", "propagation", "memory"]
+    assert [each.scorer for each in results] == ["memory", "network", "memory"]

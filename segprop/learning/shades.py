@@ -27,6 +27,9 @@ def outline_by_shade(
         return likely
     on_things, rows = labelled.ids != ground, _unblurred(anywhere)
     slopes = _discriminant(rows, likely)
+    if slopes[0] * (rows[likely, 1].mean() - rows[~likely, 1].mean()) < 0:
+        # It tells a broad thing's middle from its rim, and would give it a halo.
+        slopes = np.r_[0, _discriminant(rows[:, 1:], likely)]
     zero = np.median(rows[~likely] @ slopes)
     shades, marked = rows @ slopes - zero, _unblurred(labelled) @ slopes - zero
     noise, unit = NOISE * np.sqrt(np.mean(shades[shades <= 0] ** 2)), np.quantile(marked[on_things], 0.75)

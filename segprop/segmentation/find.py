@@ -29,6 +29,7 @@ SIMILAR = 5  # times larger or smaller
 LATTICE, LAG = 64, 14  # points along the picture's side, and the part of it over which detail is compared
 BOUND = 3  # deviations, so that a measure unlike any in the fit cannot outweigh the rest
 CLOSE, PLAIN, NEVER = 2, 6, -99.0  # log odds
+ONE_BLOB = 0.005  # the logarithm of a count of blobs that is as good as 1
 EXAMPLES, LABELS = 12, 1_000_000  # the most that a model's choice goes by, and the most of each
 
 
@@ -77,7 +78,9 @@ def _odds(picture: Picture, markers: Markers) -> float:
     count = markers.class_count
     if count < 2 or len(np.unique(markers.columns)) < count or not can_find_all(picture.shape, count):
         return NEVER
-    return float(weigh(np.array([*measure(picture, markers).values()]), _fitted()))
+    measures = measure(picture, markers)
+    odds = float(weigh(np.array([*measures.values()]), _fitted()))
+    return min(odds, 0) if measures["blobs, by area"] < ONE_BLOB else odds  # there is nothing more to find
 
 
 def weigh(measures: np.ndarray, weights: Mapping[str, np.ndarray]) -> np.ndarray:
