@@ -37,6 +37,14 @@ def strokes_on(truth):
     return np.where(cores & np.where(truth == 2, Y % 40 == 4, Y % 10 == 5), truth, 0)
 
 
+def real_clip(data, count):
+    frames, strokes, truths = (
+        [load(path) for path in sorted((data / "series/clips/dog" / kind).iterdir())[:count]]
+        for kind in ("images", "scribbles", "truth")
+    )
+    return frames, strokes[0], np.array(truths)
+
+
 def masks(*arguments, **options):
     return np.array([result.labels for result in segprop.track(*arguments, **options)])
 
@@ -78,7 +86,7 @@ def test_a_change_of_light_does_not_swap_a_thing_with_its_ground():
 
 
 def test_a_small_fast_ball_holds():
-    y, x = np.indices((240, 320))
+    y, x = np.indices((480, 640))
     truths = np.array([np.where(np.hypot(y - 150 + 5 * at, x - 40 - 9 * at) <= 2, 1, 2) for at in range(6)])
     frames = np.where(truths[..., None] == 1, 240.0, (60, 110, 70))
     frames = ndimage.gaussian_filter(frames, (0, 0.6, 0.6, 0)) + np.random.default_rng(0).normal(
@@ -130,12 +138,13 @@ def test_a_stroke_on_a_frame_that_went_wrong_mends_its_neighbours():
     assert min(iou(mended[step], truths[step]) for step in (6, 7, 8, 9)) > 0.9
 
 
-def test_a_slip_on_one_frame_leaves_the_others_alone():
-    frames, truths = clip((1, RED, 45, range(20, 60, 4)))
-    slip = np.zeros(SHAPE, int)
-    slip[36:38, 36:44] = 2
-    found = masks(frames, {0: strokes_on(truths[0]), 5: slip})
-    assert (found[5][slip > 0] == 2).all() and min(map(iou, found, truths)) > 0.6
+def test_a_slip_on_one_frame_leaves_the_others_alone(data):
+    frames, strokes, truths = real_clip(data, 6)
+    y, x = np.unravel_index(ndimage.distance_transform_edt(truths[4] == 1).argmax(), strokes.shape)
+    slip = np.zeros_like(strokes)
+    slip[y - 1 : y + 2, x - 15 : x + 15] = 2
+    found = masks(frames, {0: strokes, 4: slip})
+    assert (found[4][slip > 0] == 2).all() and min(iou(found[at], truths[at]) for at in (3, 5)) > 0.7
 
 
 def test_a_correction_goes_back_as_far_as_its_mistake():
@@ -197,8 +206,5 @@ def test_what_cannot_be_tracked_is_refused():
 
 
 def test_a_real_clip(data):
-    frames, strokes, truths = (
-        [load(path) for path in sorted((data / "series/clips/dog" / kind).iterdir())[:10]]
-        for kind in ("images", "scribbles", "truth")
-    )
-    assert iou(masks(frames, {0: strokes[0]}), np.array(truths)) > 0.78
+    frames, strokes, truths = real_clip(data, 10)
+    assert iou(masks(frames, {0: strokes}), truths) > 0.78
