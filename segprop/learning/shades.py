@@ -66,7 +66,7 @@ def _unblurred(samples: Samples) -> np.ndarray:
 
 def _discriminant(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Fisher's."""
-    spread = np.cov(rows.T, bias=True)
+    spread = np.atleast_2d(np.cov(rows.T, bias=True))
     spread += np.diag(RIDGE * spread.diagonal() + 1e-6)
     return np.linalg.solve(spread, rows[chosen].mean(axis=0) - rows[~chosen].mean(axis=0))
 
