@@ -18,7 +18,7 @@ from segprop.features.grid import Grid
 from segprop.features.transform import Features
 from segprop.propagation.methods import EFTP
 from segprop.segmentation.engines.coarse import SuperpixelModel
-from segprop.segmentation.engines.superpixels import cues_of
+from segprop.segmentation.engines.superpixels import measures_of
 from segprop.segmentation.engines.weights import COLOUR, LEARNT, Border
 
 SETS = {"bsds-train": 1.0, "objects": 0.3, "scenes": 1.5}  # evens out how widely the scores vary
@@ -32,13 +32,13 @@ TINY = 1e-12
 class Example:
     def __init__(self, set_name, image, marks, truth, learnt=None):
         self.set_name, self.evidence = set_name, Evidence.of(Annotations.from_ids(marks))
-        self.cues = cues_of(Features.of(image, Grid.whole(marks.shape, (1, 1)), learnt))
+        self.measures = measures_of(Features.of(image, Grid.whole(marks.shape, (1, 1)), learnt))
         ids = range(1, max(truth.max(), marks.max()) + 1)
-        self.truth = np.transpose([self.cues.superpixels.sum(truth == each) for each in ids])
+        self.truth = np.transpose([self.measures.superpixels.sum(truth == each) for each in ids])
 
     def score(self, weights):
         """Its set's score, made smooth."""
-        solved = SuperpixelModel(self.cues, weights).propagate(self.evidence, EFTP(), exact=True)
+        solved = SuperpixelModel(self.measures, weights).propagate(self.evidence, EFTP(), exact=True)
         sharp = solved.shares**SHARPNESS
         table = (sharp / sharp.sum(axis=1, keepdims=True)).T @ self.truth / self.truth.sum()
         if self.set_name == "bsds-train":

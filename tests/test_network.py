@@ -68,7 +68,7 @@ def test_the_gradients_of_the_fit_are_those_of_a_dense_solve(graph):
 def test_no_class_is_special():
     photo, strokes, _ = shapes(60, 80, 6)
     model = SuperpixelEngine(Picture(photo).features).model
-    touched = np.transpose([model.cues.superpixels.sum(strokes == each) > 0 for each in (1, 2, 3)])
+    touched = np.transpose([model.measures.superpixels.sum(strokes == each) > 0 for each in (1, 2, 3)])
     picture, order = PictureFeatures(model), [2, 0, 1]
     odds = guess(picture, Prompt(touched))
     assert np.allclose(guess(picture, Prompt(touched[:, order])), odds[:, order], atol=1e-2)

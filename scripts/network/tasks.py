@@ -15,7 +15,7 @@ from segprop.core.markers import Markers
 from segprop.features.picture import Picture
 from segprop.methods import EFTP
 from segprop.segmentation.boxes.cutting import window_around
-from segprop.segmentation.engines.superpixels import SuperpixelEngine, cues_of
+from segprop.segmentation.engines.superpixels import SuperpixelEngine, measures_of
 from segprop.segmentation.network.first.features import GraphFeatures, PictureFeatures, Prompt
 
 MOST_CLASSES = 16
@@ -40,8 +40,8 @@ class Viewer:
 
     def __init__(self, image, learnt, detail, spacing=None):
         features = Picture(image, "colour" if learnt is None else learnt, spacing).features
-        self.model = SuperpixelEngine(features, cues=cues_of(features, detail)).model
-        self.superpixels, self.features = self.model.cues.superpixels, PictureFeatures(self.model)
+        self.model = SuperpixelEngine(features, measures=measures_of(features, detail)).model
+        self.superpixels, self.features = self.model.measures.superpixels, PictureFeatures(self.model)
 
     def marked(self, kind, points, regions, background=None, figure=False):
         """From the marked pixels and the true region of each class."""

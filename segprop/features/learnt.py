@@ -1,11 +1,11 @@
-"""Cues from a grid of learnt features: a backbone's, or the user's own."""
+"""What superpixels take from a grid of learnt features: a backbone's, or the user's own."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from segprop.core.errors import InputError
-from segprop.features.cues import Cues, contrast, gaps
+from segprop.features.superpixel_features import SuperpixelFeatures, contrast, gaps
 
 COMPONENTS = 32
 MAIN_COMPONENTS = 6  # these tend to tell whole objects apart, and the rest their parts
@@ -25,11 +25,14 @@ def check_learnt(features: np.ndarray, ndim: int) -> np.ndarray:
     return features.reshape(*features.shape[:ndim], -1)
 
 
-def with_learnt(cues: Cues, features: np.ndarray) -> Cues:
-    learnt, ends = main_components(cues.superpixels.pool(features), COMPONENTS), cues.superpixels.borders.ends
+def with_learnt(measures: SuperpixelFeatures, features: np.ndarray) -> SuperpixelFeatures:
+    learnt, ends = (
+        main_components(measures.superpixels.pool(features), COMPONENTS),
+        measures.superpixels.borders.ends,
+    )
     borders = {"learnt": gaps(learnt, ends), "learnt_main": gaps(learnt[:, :MAIN_COMPONENTS], ends)}
-    contrasts = cues.contrasts | {name: contrast(values) for name, values in borders.items()}
-    return replace(cues, learnt=learnt, contrasts=contrasts)
+    contrasts = measures.contrasts | {name: contrast(values) for name, values in borders.items()}
+    return replace(measures, learnt=learnt, contrasts=contrasts)
 
 
 def main_components(rows: np.ndarray, count: int) -> np.ndarray:

@@ -102,9 +102,9 @@ def measure(picture: Picture, markers: Markers) -> dict[str, float]:
     colours = np.moveaxis(coarse.shrink(np.moveaxis(picture.features.colours, 0, -1)), -1, 0)
     shape, size = coarse.shape, colours[0].size
     contrasts = colours[0] - filtered(colours[0], [box(AROUND)] * len(shape))
-    looks, sampled = np.stack([contrasts, *colours]).reshape(-1, size), np.s_[:: size // SAMPLE | 1]
+    appearance, sampled = np.stack([contrasts, *colours]).reshape(-1, size), np.s_[:: size // SAMPLE | 1]
     columns, places = _marked_blocks(markers.in_blocks(picture.grid.factors).in_blocks(coarse.factors), shape)
-    ground, scores = _against_ground(looks, sampled, columns, places)
+    ground, scores = _against_ground(appearance, sampled, columns, places)
     on_things, on_ground = places[columns != ground], places[columns == ground]
 
     where, is_marked = unravel(on_things, shape), np.zeros(shape, bool)
@@ -115,7 +115,7 @@ def measure(picture: Picture, markers: Markers) -> dict[str, float]:
     usual = _median(sizes[hit]) if len(hit) else 1
     is_alike, found = (sizes > usual / SIMILAR) & (sizes < usual * SIMILAR), sizes.sum() + 1
     gap = max(scores[on_things].mean() - scores[on_ground].mean(), 1e-6)
-    contrast = _median(under := looks[0, on_things])
+    contrast = _median(under := appearance[0, on_things])
     return {
         "axes": len(shape),
         "classes": np.log(markers.class_count - 1),
@@ -123,7 +123,7 @@ def measure(picture: Picture, markers: Markers) -> dict[str, float]:
         "marked as things": np.log(len(on_things) / size),
         "marked as ground": np.log(len(on_ground) / size),
         "reach of the marks": ((np.ptp(where, axis=1) + 1) / shape).max(),
-        "contrast": np.log(abs(contrast) / (_median(abs(looks[0, sampled])) + FAINT) + 0.3).clip(max=3),
+        "contrast": np.log(abs(contrast) / (_median(abs(appearance[0, sampled])) + FAINT) + 0.3).clip(max=3),
         "one-sided contrast": (np.count_nonzero(under * contrast > 0) + 2) / (len(under) + 4),
         "ground told apart": np.mean(scores[on_ground] < 0),
         "clutter": np.log(_median(abs(scores[sampled] - _median(scores[sampled]))) / gap + 0.02).clip(max=1),
@@ -145,20 +145,20 @@ def _marked_blocks(markers: Markers, shape: tuple[int, ...]) -> tuple[np.ndarray
 
 
 def _against_ground(
-    looks: np.ndarray, sampled: slice, columns: np.ndarray, places: np.ndarray
+    appearance: np.ndarray, sampled: slice, columns: np.ndarray, places: np.ndarray
 ) -> tuple[int, np.ndarray]:
     """The class that covers much and stands out little, and how far each block's best other class is ahead
     of it, by linear discriminant analysis. `looks` has a column per block, and contrast first."""
-    marked, shares = looks.take(places, 1), 1 / np.bincount(columns).take(columns)
+    marked, shares = appearance.take(places, 1), 1 / np.bincount(columns).take(columns)
     means = np.array([np.bincount(columns, shares * own) for own in marked])
     offsets, count = marked - means.take(columns, 1), means.shape[1]
     slopes = np.linalg.solve((shares * offsets) @ offsets.T / count + np.eye(len(marked)), means).T
-    biases, sample = -(slopes * means.T).sum(axis=1, keepdims=True) / 2, looks[:, sampled]
+    biases, sample = -(slopes * means.T).sum(axis=1, keepdims=True) / 2, appearance[:, sampled]
     areas = np.bincount((slopes @ sample + biases).argmax(axis=0), minlength=count)
     standing = np.abs([_median(marked[0, columns == column]) for column in range(count)])
     ground = int(np.argmax(areas / (standing + abs(sample[0]).mean() / 2 + FAINT)))
     slopes, biases = (np.delete(own - own[ground], ground, 0).astype(np.float32) for own in (slopes, biases))
-    return ground, (slopes @ looks + biases).max(axis=0)
+    return ground, (slopes @ appearance + biases).max(axis=0)
 
 
 def _unevenness(contrasts: np.ndarray) -> float:

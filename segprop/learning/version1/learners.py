@@ -8,8 +8,8 @@ import numpy as np
 
 from segprop.core.arrays.resample import resample
 from segprop.core.arrays.tiles import tiles, whole
-from segprop.features.cues import measure_cues
 from segprop.features.picture import Picture
+from segprop.features.superpixel_features import measure_superpixels
 from segprop.features.transform import FeatureTransform
 from segprop.learning.learner import Learner, Prediction, Predictor, Read
 from segprop.learning.overview import Overview
@@ -21,7 +21,7 @@ from segprop.learning.version1.statistics import Statistics
 
 TILE_PIXELS = {2: 250_000, 3: 1_500_000}
 LEARNT_LENGTH, LEARNT_GAIN = 0.3, 33  # of a vector of learnt features, for pixels and for superpixels
-LOOKS = {"lightness": 0.08, "chroma": 0.2, "hue": 10, "texture": 0.5, "near_texture": 1}
+APPEARANCE = {"lightness": 0.08, "chroma": 0.2, "hue": 10, "texture": 0.5, "near_texture": 1}
 ACROSS, DOWN = 3, 14
 SHARPNESS = 2
 SOLVE_REACH = 2  # pixels
@@ -120,13 +120,13 @@ class OfSuperpixels:
 
     def __call__(self, picture: Picture) -> Prediction:
         colours = picture.features_on(picture.grid, self.transform).colours
-        cues = measure_cues(colours, picture.grid.scale)
-        rows = [gain * cues.looks[name] for name, gain in LOOKS.items()]
-        rows.append(cues.positions * ((DOWN, ACROSS) if len(picture.shape) == 2 else ACROSS))
+        measures = measure_superpixels(colours, picture.grid.scale)
+        rows = [gain * measures.appearance[name] for name, gain in APPEARANCE.items()]
+        rows.append(measures.positions * ((DOWN, ACROSS) if len(picture.shape) == 2 else ACROSS))
         if picture.learnt is not None:
-            rows.append(LEARNT_GAIN * cues.superpixels.pool(picture.learnt))
+            rows.append(LEARNT_GAIN * measures.superpixels.pool(picture.learnt))
         scores = SHARPNESS * self.classifier(np.hstack(rows, dtype=np.float32))
-        return Prediction(scores.T[:, cues.superpixels.index], colours / 100, SOLVE_REACH)
+        return Prediction(scores.T[:, measures.superpixels.index], colours / 100, SOLVE_REACH)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return self.transform.to_arrays() | vars(self.classifier) | {"pull": np.array(self.pull)}

@@ -2,7 +2,7 @@
 
 from typing import Literal, overload
 
-from segprop.features.cues import Cues
+from segprop.features.superpixel_features import SuperpixelFeatures
 from segprop.features.transform import HasFeatures
 from segprop.segmentation.engines import Engine, EngineName
 from segprop.segmentation.engines.superpixels import SuperpixelEngine
@@ -14,7 +14,7 @@ def build_engine(
     picture: HasFeatures,
     neighbours: int | None = None,
     position: float | None = None,
-    cues: Cues | None = None,
+    measures: SuperpixelFeatures | None = None,
 ) -> SuperpixelEngine: ...
 @overload
 def build_engine(
@@ -25,11 +25,11 @@ def build_engine(
     picture: HasFeatures,
     neighbours: int | None = None,
     position: float | None = None,
-    cues: Cues | None = None,
+    measures: SuperpixelFeatures | None = None,
 ) -> Engine:
-    """`cues` are the picture's own, if they have been measured already."""
+    """`measures` are the picture's own, if they have been measured already."""
     if name == "superpixels":
-        return SuperpixelEngine(picture.features, neighbours, position, cues)
+        return SuperpixelEngine(picture.features, neighbours, position, measures)
     if name == "pixels":
         from segprop.segmentation.engines.pixels import PixelEngine
 

@@ -5,7 +5,7 @@ import numpy as np
 from segprop.core.arrays.odds import softmax
 from segprop.core.evidence import Evidence
 from segprop.core.markers import Markers
-from segprop.features.cues import Cues
+from segprop.features.superpixel_features import SuperpixelFeatures
 from segprop.propagation.graph import Graph, inverse, tether
 from segprop.propagation.graph.superpixels import superpixel_graph
 from segprop.propagation.methods.base import Method
@@ -19,21 +19,23 @@ from segprop.segmentation.engines.weights import Weights
 class SuperpixelModel:
     """The one definition of the model: segmenting runs it, and `scripts/fit_weights.py` fits it."""
 
-    def __init__(self, cues: Cues, weights: Weights) -> None:
-        self.cues, self._weights = cues, weights
-        self.looks = np.hstack([getattr(weights.look, name) * look for name, look in cues.looks.items()])
-        contrast = sum(getattr(weights.border, name) * values for name, values in cues.contrasts.items())
+    def __init__(self, measures: SuperpixelFeatures, weights: Weights) -> None:
+        self.measures, self._weights = measures, weights
+        self.appearance = np.hstack(
+            [getattr(weights.appearance, name) * look for name, look in measures.appearance.items()]
+        )
+        contrast = sum(getattr(weights.border, name) * values for name, values in measures.contrasts.items())
         self.crossing = 1 / (1 + weights.edge_odds * np.exp(contrast))
         """For each border, the probability that it is no edge."""
         self.graph = self._build_graph()
 
     def solve(self, evidence: Evidence, method: Method, exact: bool = False) -> ProbabilityMap:
         solution = self.propagate(evidence, method, exact)
-        return ProbabilityMap.from_nodes(solution.scores, self.cues.superpixels.index, solution.converged)
+        return ProbabilityMap.from_nodes(solution.scores, self.measures.superpixels.index, solution.converged)
 
     def propagate(self, evidence: Evidence, method: Method, exact: bool = False) -> Solution:
         """Scores by superpixel. All that pulls on a superpixel is one held leaf."""
-        cover = _cover(evidence.markers.count_by(self.cues.superpixels.index))
+        cover = _cover(evidence.markers.count_by(self.measures.superpixels.index))
         allowed = self._allowed(evidence) | (cover > 0)
         guess = softmax(np.where(allowed, self._odds(evidence), -np.inf), axis=1)
 
@@ -52,31 +54,33 @@ class SuperpixelModel:
 
     def likeness(self, markers: Markers) -> np.ndarray:
         """Logarithms of odds by superpixel. Likeness to the markers is no guide if some class has none."""
-        touched = markers.count_by(self.cues.superpixels.index) > 0
+        touched = markers.count_by(self.measures.superpixels.index) > 0
         if not touched.any(axis=0).all():
             return np.zeros(touched.shape)
-        return first_guess(self.cues, self.looks, touched, self._weights).astype(float)
+        return first_guess(self.measures, self.appearance, touched, self._weights).astype(float)
 
     def _build_graph(self) -> Graph:
-        cues, weights = self.cues, self._weights
-        across = cues.lengths * self.crossing
-        learnt = [] if cues.learnt is None else [weights.knn_learnt * cues.learnt]
-        points = np.hstack([self.looks, weights.knn_position * cues.positions, *learnt])
-        ends = cues.superpixels.borders.ends
+        measures, weights = self.measures, self._weights
+        across = measures.lengths * self.crossing
+        learnt = [] if measures.learnt is None else [weights.knn_learnt * measures.learnt]
+        points = np.hstack([self.appearance, weights.knn_position * measures.positions, *learnt])
+        ends = measures.superpixels.borders.ends
         return superpixel_graph(ends, across, points, weights.neighbours, weights.knn_weight)
 
     def _allowed(self, evidence: Evidence) -> np.ndarray:
         """A class is allowed in a superpixel if it is in most of it."""
         if evidence.allowed is None:
             return np.ones((self.graph.size, len(evidence.classes)), bool)
-        shares = self.cues.superpixels.pool(evidence.allowed)
+        shares = self.measures.superpixels.pool(evidence.allowed)
         return 2 * shares >= shares.max(axis=1, keepdims=True)
 
     def _odds(self, evidence: Evidence) -> np.ndarray:
         if evidence.scores is None:
             return self.likeness(evidence.markers)
         is_pooled = evidence.scores.ndim == 2
-        return (evidence.scores if is_pooled else self.cues.superpixels.pool(evidence.scores)).astype(float)
+        return (evidence.scores if is_pooled else self.measures.superpixels.pool(evidence.scores)).astype(
+            float
+        )
 
 
 def _cover(counts: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from segprop.core.arrays.likeness import likeness
 from segprop.core.arrays.matrices import squared_distances
-from segprop.features.cues import Cues
+from segprop.features.superpixel_features import SuperpixelFeatures
 from segprop.segmentation.engines.weights import Weights
 
 FLOOR = 1e-4  # likeness below this is no evidence against a class
@@ -14,7 +14,9 @@ CLOSE = 0.05  # of the picture; all that lies nearer to a stroke is as good as o
 COMPACT = 0.002  # the variance of a stroke that surrounds nothing
 
 
-def first_guess(cues: Cues, looks: np.ndarray, touched: np.ndarray, weights: Weights) -> np.ndarray:
+def first_guess(
+    measures: SuperpixelFeatures, appearance: np.ndarray, touched: np.ndarray, weights: Weights
+) -> np.ndarray:
     """Logarithms of odds, shaped like `touched`, which says which superpixels each class's markers touch."""
     marked = np.flatnonzero(touched.any(axis=1))
     members, votes = touched[marked], weights.votes
@@ -22,10 +24,12 @@ def first_guess(cues: Cues, looks: np.ndarray, touched: np.ndarray, weights: Wei
         np.float32
     )  # each class weighs the same, however long its strokes
 
-    total = votes.likeness * _trust(marked) * np.log(shares @ likeness(looks[marked], looks) + FLOOR)
-    total += votes.nearness * _nearness(cues.positions, marked, members)
-    total += votes.surrounds * np.outer(_spread(cues.positions[marked], members), cues.frame)
-    if (learnt := cues.learnt) is not None:
+    total = (
+        votes.likeness * _trust(marked) * np.log(shares @ likeness(appearance[marked], appearance) + FLOOR)
+    )
+    total += votes.nearness * _nearness(measures.positions, marked, members)
+    total += votes.surrounds * np.outer(_spread(measures.positions[marked], members), measures.frame)
+    if (learnt := measures.learnt) is not None:
         kernel = np.exp(-weights.learnt_sharpness * squared_distances(learnt[marked], learnt))
         total += votes.learnt_likeness * np.log(shares @ kernel + FLOOR)
         total += votes.learnt_fit * _linear_fit(learnt, marked, members)

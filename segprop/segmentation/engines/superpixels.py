@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from segprop.core.arguments import Progress
 from segprop.core.evidence import Evidence
-from segprop.features.cues import Cues, measure_cues
 from segprop.features.learnt import with_learnt
+from segprop.features.superpixel_features import SuperpixelFeatures, measure_superpixels
 from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.coarse import SuperpixelModel
@@ -22,15 +22,15 @@ class SuperpixelEngine:
         features: Features,
         neighbours: int | None = None,
         position: float | None = None,
-        cues: Cues | None = None,
+        measures: SuperpixelFeatures | None = None,
     ) -> None:
-        cues = cues or cues_of(features)
+        measures = measures or measures_of(features)
         self.grid = features.grid
         weights = _weights(features, neighbours, position)
-        self.model = SuperpixelModel(cues, weights)
+        self.model = SuperpixelModel(measures, weights)
         scale = features.grid.scale
         self.levels = PixelLevels(
-            features, cues.colours, cues.superpixels.index, SIGHT * scale, weights.reach * scale
+            features, measures.colours, measures.superpixels.index, SIGHT * scale, weights.reach * scale
         )
 
     def solve(
@@ -44,12 +44,12 @@ class SuperpixelEngine:
         return EnlargedMap(solved, self.grid, evidence.markers)
 
 
-def cues_of(features: Features, detail: float = 1) -> Cues:
-    cues = measure_cues(features.colours, features.grid.scale, detail)
-    return cues if features.learnt is None else with_learnt(cues, features.learnt)
+def measures_of(features: Features, detail: float = 1) -> SuperpixelFeatures:
+    measures = measure_superpixels(features.colours, features.grid.scale, detail)
+    return measures if features.learnt is None else with_learnt(measures, features.learnt)
 
 
 def _weights(features: Features, neighbours: int | None, position: float | None) -> Weights:
     weights = LEARNT if features.learnt is not None else STACK if len(features.grid.shape) > 2 else COLOUR
-    knn_position = weights.knn_position if position is None else position * weights.look.lightness
+    knn_position = weights.knn_position if position is None else position * weights.appearance.lightness
     return replace(weights, neighbours=neighbours or weights.neighbours, knn_position=knn_position)

@@ -1,4 +1,4 @@
-"""How much each cue counts among superpixels. `scripts/fit_weights.py` fits these and prints them."""
+"""How much each feature counts among superpixels. `scripts/fit_weights.py` fits these and prints them."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -21,7 +21,7 @@ class Border:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Look:
+class Appearance:
     """Factors that bring each look to units in which 1 is a visible difference."""
 
     lightness: float
@@ -49,7 +49,7 @@ class Weights:
     border: Border
     edge_odds: float
     """That a border of mean contrast is an edge."""
-    look: Look
+    appearance: Appearance
     neighbours: int = 4
     knn_weight: float
     knn_position: float
@@ -76,7 +76,7 @@ COLOUR = Weights(
         busyness=-2.5,
     ),
     edge_odds=16.0,
-    look=Look(lightness=0.082, chroma=0.38, hue=19.0, texture=1.7, near_texture=0.25),
+    appearance=Appearance(lightness=0.082, chroma=0.38, hue=19.0, texture=1.7, near_texture=0.25),
     knn_weight=0.023,
     knn_position=7.5,
     votes=Votes(likeness=2.0, nearness=0.93, surrounds=16.0),
@@ -98,7 +98,7 @@ LEARNT = Weights(
         learnt_main=2.2,
     ),
     edge_odds=24.0,
-    look=Look(lightness=0.22, chroma=0.58, hue=1.0, texture=1.2, near_texture=0.49),
+    appearance=Appearance(lightness=0.22, chroma=0.58, hue=1.0, texture=1.2, near_texture=0.49),
     knn_weight=0.04,
     knn_position=7.7,
     knn_learnt=2.8,
@@ -123,7 +123,7 @@ STACK = replace(
         busyness=-0.25,
     ),
     edge_odds=20,
-    look=replace(COLOUR.look, texture=0.7, near_texture=0.015),
+    appearance=replace(COLOUR.appearance, texture=0.7, near_texture=0.015),
     knn_weight=0.003,
     votes=Votes(likeness=1, nearness=0.3, surrounds=0),
     marker_pull=50,

@@ -12,14 +12,14 @@ from segprop.core.arrays.likeness import likeness
 class Likeness:
     """Each kernel has a row per superpixel and a column per landmark. A difference of 1 is a large one."""
 
-    looks: np.ndarray
+    appearance: np.ndarray
     places: np.ndarray
     step: int = 1
     """Every so many superpixels are landmarks."""
 
     @cached_property
     def by_look(self) -> np.ndarray:
-        return likeness(self.looks, self.looks[:: self.step])
+        return likeness(self.appearance, self.appearance[:: self.step])
 
     @cached_property
     def by_place(self) -> np.ndarray:

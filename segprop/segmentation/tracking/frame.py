@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from segprop.core.arrays.matrices import row_sums
-from segprop.features.cues import SMOOTH, colour_looks
+from segprop.features.superpixel_features import SMOOTH, colour_appearance
 from segprop.features.transform import Features
 from segprop.segmentation.engines.build import build_engine
-from segprop.segmentation.engines.superpixels import SuperpixelEngine, cues_of
+from segprop.segmentation.engines.superpixels import SuperpixelEngine, measures_of
 from segprop.segmentation.tracking.settings import Settings
 
-LOOKS = {"lightness": 0.055, "chroma": 0.25, "hue": 13, "texture": 0.55, "near_texture": 0.55}
+APPEARANCE = {"lightness": 0.055, "chroma": 0.25, "hue": 13, "texture": 0.55, "near_texture": 0.55}
 TEXTURES = "texture", "near_texture"
 
 
@@ -22,12 +22,12 @@ class Frame:
     def __init__(self, features: Features, blocks: np.ndarray, settings: Settings) -> None:
         """`blocks` are its pixels on the grid."""
         self.features, self._blocks, self._settings = features, blocks, settings
-        self.cues, self._colours = cues_of(features, settings.detail), {1.0: features.colours}
-        self.superpixels = self.cues.superpixels
+        self.measures, self._colours = measures_of(features, settings.detail), {1.0: features.colours}
+        self.superpixels = self.measures.superpixels
 
     @cached_property
     def engine(self) -> SuperpixelEngine:
-        return build_engine("superpixels", self, cues=self.cues)
+        return build_engine("superpixels", self, measures=self.measures)
 
     @cached_property
     def brightness(self) -> np.ndarray:
@@ -43,28 +43,28 @@ class Frame:
             )
         return self._colours[exposure]
 
-    def looks(self, exposure: float) -> np.ndarray:
+    def appearance(self, exposure: float) -> np.ndarray:
         """A row per superpixel, comparable from frame to frame."""
-        looks = self.cues.looks
+        appearance = self.measures.appearance
         if exposure != 1:
             means = self.superpixels.means(self.colours(exposure))
-            contrast = (means[:, 0].std() + 1) / (self.cues.colours[:, 0].std() + 1)
-            looks = colour_looks(means) | {
-                name: np.log((np.exp(looks[name]) - SMOOTH) * contrast + SMOOTH) for name in TEXTURES
+            contrast = (means[:, 0].std() + 1) / (self.measures.colours[:, 0].std() + 1)
+            appearance = colour_appearance(means) | {
+                name: np.log((np.exp(appearance[name]) - SMOOTH) * contrast + SMOOTH) for name in TEXTURES
             }
-        own = np.hstack([gain * looks[name] for name, gain in LOOKS.items()])
+        own = np.hstack([gain * appearance[name] for name, gain in APPEARANCE.items()])
         if (learnt := self.features.learnt) is not None:
             pooled = self.superpixels.pool(learnt)
             lengths = np.linalg.norm(pooled, axis=1, keepdims=True)
             unit = pooled / np.where(lengths, lengths, 1)
-            own = np.hstack([self._settings.look * own, self._settings.learnt * unit])
+            own = np.hstack([self._settings.appearance * own, self._settings.learnt * unit])
         return own.astype(np.float32)
 
 
 class Seen(NamedTuple):
     """A frame that has been solved. The first six have a row per superpixel."""
 
-    looks: np.ndarray
+    appearance: np.ndarray
     sizes: np.ndarray
     shares: np.ndarray
     mended: np.ndarray

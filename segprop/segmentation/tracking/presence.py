@@ -19,7 +19,7 @@ FAMILIAR = 0.42  # a frame's mean distance to remembered looks, beside that with
 
 def absent(
     superpixels: Superpixels,
-    looks: np.ndarray,
+    appearance: np.ndarray,
     winners: np.ndarray,
     carried: np.ndarray,
     remembered: Sequence[Seen],
@@ -31,7 +31,7 @@ def absent(
     ends, sizes = superpixels.borders.ends, superpixels.sizes
     pieces = number_components(ends[:, np.equal(*winners[ends])], len(winners))
     came = np.bincount(pieces, sizes * carried[np.arange(len(winners)), winners]) / np.bincount(pieces, sizes)
-    views = [_Comparison(looks / alike, sizes, seen.looks / alike, seen) for seen in remembered]
+    views = [_Comparison(appearance / alike, sizes, seen.appearance / alike, seen) for seen in remembered]
     found = np.zeros(len(winners), bool)
     for piece in np.unique(pieces[(came[pieces] < CARRIED) & (winners != ground)]):
         own = np.flatnonzero(pieces == piece)
@@ -42,14 +42,17 @@ def absent(
 class _Comparison:
     """Of a frame's looks with a remembered one's."""
 
-    def __init__(self, looks: np.ndarray, sizes: np.ndarray, known: np.ndarray, seen: Seen) -> None:
-        self._looks, self._sizes, self._known, self._seen = looks, sizes, known, seen
+    def __init__(self, appearance: np.ndarray, sizes: np.ndarray, known: np.ndarray, seen: Seen) -> None:
+        self._appearance, self._sizes, self._known, self._seen = appearance, sizes, known, seen
 
     def bears_out(self, piece: np.ndarray, column: int) -> bool:
         is_own = self._seen.shares.argmax(axis=1) == column
         if not is_own.any():
             return False
-        new, old = (self._looks[piece], self._sizes[piece]), (self._known[is_own], self._seen.sizes[is_own])
+        new, old = (
+            (self._appearance[piece], self._sizes[piece]),
+            (self._known[is_own], self._seen.sizes[is_own]),
+        )
         if _overlap(new, old) > RECOGNISED * np.sqrt(_overlap(new, new) * _overlap(old, old)):
             return True
         to_own, to_others = (self._distance(piece, among) for among in (is_own, ~is_own))
@@ -62,7 +65,7 @@ class _Comparison:
 
     @cached_property
     def _squares(self) -> np.ndarray:
-        return squared_distances(self._looks, self._known)
+        return squared_distances(self._appearance, self._known)
 
 
 def _overlap(first: tuple[np.ndarray, np.ndarray], second: tuple[np.ndarray, np.ndarray]) -> float:

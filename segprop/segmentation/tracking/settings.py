@@ -31,7 +31,7 @@ class Settings:
     """Superpixels, as a share of a photo's."""
     vote: Callable[[np.ndarray, np.ndarray], np.ndarray]
     """From squared distances to samples, and the samples' classes, to likeness to each class."""
-    look: float = 1
+    appearance: float = 1
     learnt: float = 0
     key_place: float
     last_place: float
@@ -52,7 +52,7 @@ LEARNT = Settings(
     blocks=110_000,
     detail=1.25,
     vote=by_nearest,
-    look=0.77,
+    appearance=0.77,
     learnt=4.9,
     balance=0.3,
     key_place=2,

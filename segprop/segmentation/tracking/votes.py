@@ -68,16 +68,18 @@ class VoteScorer:
         held = _agreeing(self._followed(memory), frame, shares)
         held[tuple(marks.where)] = marks.columns + 1
         exposure = float(memory.last.exposure) if tracked else 1
-        return memory.with_key(self._seen(frame, frame.looks(exposure), shares, mended, held, exposure))
+        return memory.with_key(self._seen(frame, frame.appearance(exposure), shares, mended, held, exposure))
 
     def earlier_marks(self, frame: Frame, tracked: Scored, own: Markers) -> np.ndarray:
         """The ground's strokes soon leave the picture, so dots stand in wherever it looks as it did under
         them. But not near the frame's `own` marks, since a mistake often looks like the wrong class."""
-        first, index, positions = tracked.memory.keys[0], frame.superpixels.index, frame.cues.positions
-        marks, samples = self._followed(tracked.memory), first.looks[first.is_marked_ground]
+        first, index, positions = tracked.memory.keys[0], frame.superpixels.index, frame.measures.positions
+        marks, samples = self._followed(tracked.memory), first.appearance[first.is_marked_ground]
         marked = np.unique(index[tuple(own.in_blocks(self._grid.factors).where)])
         if len(samples) and len(marked):
-            unlike = squared_distances(frame.looks(float(tracked.memory.last.exposure)), samples).min(axis=1)
+            unlike = squared_distances(frame.appearance(float(tracked.memory.last.exposure)), samples).min(
+                axis=1
+            )
             is_free = squared_distances(positions, positions[marked]).min(axis=1) < FREE**2
             is_plain = (unlike < (AS_MARKED * self._settings.alike) ** 2) & ~is_free
             is_dot = (np.indices(index.shape) % DOT_SPACING == 0).all(axis=0)
@@ -87,14 +89,16 @@ class VoteScorer:
     def score(self, frame: Frame, memory: Memory[Seen]) -> Scored:
         settings, superpixels = self._settings, frame.superpixels
         match = match_frames(frame, memory.last)
-        looks = frame.looks(exposure := match.exposure)
+        appearance = frame.appearance(exposure := match.exposure)
         carried, mended, trust = _carry(frame, memory.last, match)
         motion = superpixels.means(match.flow)
         shifts = self._shifts(motion, carried * (superpixels.sizes * trust)[:, None])
         *keys, last = (each.moved(shifts) for each in (*memory.keys, memory.last))
 
-        like_keys = np.mean([self._likeness(frame, looks, key, settings.key_place) for key in keys], axis=0)
-        odds = np.log(like_keys) + np.log(self._likeness(frame, looks, last, settings.last_place))
+        like_keys = np.mean(
+            [self._likeness(frame, appearance, key, settings.key_place) for key in keys], axis=0
+        )
+        odds = np.log(like_keys) + np.log(self._likeness(frame, appearance, last, settings.last_place))
         if not (match.is_cut or memory.lost):
             odds += settings.near_say * _nearness(frame, last)
         if not match.is_cut:
@@ -105,7 +109,7 @@ class VoteScorer:
 
         shares, came = solution.shares, carried * trust[:, None] * (not memory.lost)
         gone = absent(
-            superpixels, looks, shares.argmax(axis=1), came, (last, *keys), self._ground, settings.alike
+            superpixels, appearance, shares.argmax(axis=1), came, (last, *keys), self._ground, settings.alike
         )
         shares[gone] = np.arange(self._count) == self._ground
         followed = memory.last.marks.take(match.origins) * (match.trust > FOLLOWED) * (not match.is_cut)
@@ -114,7 +118,7 @@ class VoteScorer:
         if (shares.argmax(axis=1) == self._ground).all():
             memory = replace(memory, lost=True)
         else:
-            memory = Memory(tuple(keys), (self._seen(frame, looks, shares, mended, held, exposure),))
+            memory = Memory(tuple(keys), (self._seen(frame, appearance, shares, mended, held, exposure),))
         return Scored(shares, memory, solution.converged, row_sums(mended)[:, None])
 
     def solve(self, frame: Frame, shares: np.ndarray) -> ProbabilityMap:
@@ -124,7 +128,7 @@ class VoteScorer:
     def _seen(
         self,
         frame: Frame,
-        looks: np.ndarray,
+        appearance: np.ndarray,
         shares: np.ndarray,
         mended: np.ndarray,
         marks: np.ndarray,
@@ -132,9 +136,9 @@ class VoteScorer:
     ) -> Seen:
         sharp, superpixels = shares.astype(float) ** SHARPNESS, frame.superpixels
         sharp /= row_sums(sharp)[:, None]
-        rows = looks, superpixels.sizes, sharp, mended, superpixels.sum(marks == self._ground + 1) > 0
+        rows = appearance, superpixels.sizes, sharp, mended, superpixels.sum(marks == self._ground + 1) > 0
         on_grid = frame.colours(exposure), frame.brightness, superpixels.index, marks
-        return Seen(*rows, frame.cues.positions, np.array(exposure), *on_grid)
+        return Seen(*rows, frame.measures.positions, np.array(exposure), *on_grid)
 
     def _followed(self, memory: Memory[Seen]) -> np.ndarray:
         """The marks that have come as far as the frame that was scored last."""
@@ -145,16 +149,18 @@ class VoteScorer:
         evidence = Evidence(np.arange(self._count), Markers.none(scores.ndim - 1, self._count), scores)
         return frame.engine.model.propagate(evidence, self._method)
 
-    def _likeness(self, frame: Frame, looks: np.ndarray, seen: Seen, place: float) -> np.ndarray:
-        apart = np.minimum(squared_distances(place * frame.cues.positions, place * seen.positions), ANYWHERE)
+    def _likeness(self, frame: Frame, appearance: np.ndarray, seen: Seen, place: float) -> np.ndarray:
+        apart = np.minimum(
+            squared_distances(place * frame.measures.positions, place * seen.positions), ANYWHERE
+        )
         samples = self._balanced(seen.shares, seen.sizes)
-        return self._settings.vote(apart + squared_distances(looks, seen.looks), samples)
+        return self._settings.vote(apart + squared_distances(appearance, seen.appearance), samples)
 
     def _common_fate(
         self, frame: Frame, motion: np.ndarray, trust: np.ndarray, odds: np.ndarray
     ) -> np.ndarray:
         """Each superpixel hears from those nearby that move as it does."""
-        points = np.hstack([motion, MOTION_PLACE * frame.cues.positions])
+        points = np.hstack([motion, MOTION_PLACE * frame.measures.positions])
         kernel = np.square(1 / (1 + squared_distances(points, points)))
         np.fill_diagonal(kernel, 0)
         samples = self._balanced(softmax(odds, axis=1), frame.superpixels.sizes * trust)
@@ -179,7 +185,7 @@ def _agreeing(marks: np.ndarray, frame: Frame, shares: np.ndarray) -> np.ndarray
 
 def _nearness(frame: Frame, last: Seen) -> np.ndarray:
     """Log odds that fall with the distance from where each class should be, unless it was out of sight."""
-    squares, winners = squared_distances(last.positions, frame.cues.positions), last.shares.argmax(axis=1)
+    squares, winners = squared_distances(last.positions, frame.measures.positions), last.shares.argmax(axis=1)
     nearest = np.zeros((squares.shape[1], last.shares.shape[1]))
     for column in np.unique(winners):
         nearest[:, column] = squares[winners == column].min(axis=0)

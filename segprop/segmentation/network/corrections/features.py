@@ -12,7 +12,7 @@ from scipy.special import expit
 from segprop.core.arrays.likeness import likeness, likeness_at
 from segprop.core.arrays.matrices import squared_distances
 from segprop.features.channels import emphasise_chroma
-from segprop.features.cues import contrast, gaps
+from segprop.features.superpixel_features import contrast, gaps
 from segprop.segmentation.engines.weights import COLOUR
 from segprop.segmentation.network.corrections.mark import Correction, distances, outline_of, thinned
 from segprop.segmentation.network.corrections.regions import Regions, Role
@@ -50,7 +50,7 @@ def measure_features(correction: Correction, regions: Regions, learnt: np.ndarra
 
 class _Measurer:
     def __init__(self, correction: Correction, regions: Regions) -> None:
-        self._correction, self._regions, self._cues = correction, regions, regions.cues
+        self._correction, self._regions, self._measures = correction, regions, regions.measures
         self._centres, held = regions.superpixels.centres(), correction.held
         self._positions = regions.sampling.positions(self._centres.T)
         self._true = regions.roles == Role.TRUE_CLASS
@@ -82,13 +82,15 @@ class _Measurer:
         """What regions are compared with. The rest is what is most likely right as it is."""
 
     def measure(self, learnt: np.ndarray | None) -> RegionFeatures:
-        cues, regions = self._cues, self._regions
-        odds = sum(getattr(COLOUR.border, name) * values for name, values in cues.contrasts.items())
+        measures, regions = self._measures, self._regions
+        odds = sum(getattr(COLOUR.border, name) * values for name, values in measures.contrasts.items())
         edges = np.minimum(np.logaddexp(0, odds + np.log(COLOUR.edge_odds)), 9) / 6
-        colours = emphasise_chroma(cues.colours.T).T
+        colours = emphasise_chroma(measures.colours.T).T
         steps = gaps(colours, regions.ends)
-        looks = np.hstack([getattr(COLOUR.look, name) * look for name, look in cues.looks.items()])
-        alike = Likeness(looks / LOOK_WIDTH, self._centres / (NEARBY * np.mean(regions.sampling.shape)))
+        appearance = np.hstack(
+            [getattr(COLOUR.appearance, name) * look for name, look in measures.appearance.items()]
+        )
+        alike = Likeness(appearance / LOOK_WIDTH, self._centres / (NEARBY * np.mean(regions.sampling.shape)))
         of_learnt, learnt_borders = self._of_learnt(learnt)
         sources = "mark", "true_class", "rest", "against", "in_favour", "middle"
 
@@ -107,13 +109,13 @@ class _Measurer:
             **of_learnt,
             **_of_correction(self._correction),
         }
-        outlines = regions.links.totals(cues.lengths)
+        outlines = regions.links.totals(measures.lengths)
         borders = {
-            **cues.contrasts,
+            **measures.contrasts,
             "edge": edges,
             "step": np.log1p(steps) - 2,
-            "length": np.log(cues.lengths) / 2,
-            "share": np.log(cues.lengths / outlines[regions.ends].min(axis=0)) / 2,
+            "length": np.log(measures.lengths) / 2,
+            "share": np.log(measures.lengths / outlines[regions.ends].min(axis=0)) / 2,
             "on_outline": self._on_outline,
             "at_mark": regions.marked[regions.ends].any(axis=0),
             **learnt_borders,
@@ -227,7 +229,7 @@ class _Measurer:
 
     def _of_outline(self, edges: np.ndarray) -> Named:
         """Where the mask's outline follows an edge, it is likely right."""
-        links, lengths = self._regions.links, self._cues.lengths
+        links, lengths = self._regions.links, self._measures.lengths
         along, strength = (links.totals(lengths * self._on_outline * each) for each in (1, edges))
         near = self._in_depths < 2
         return {
@@ -239,7 +241,7 @@ class _Measurer:
 
     def _of_colour(self, colours: np.ndarray) -> Named:
         named = {
-            "texture": self._cues.looks["texture"].mean(axis=1),
+            "texture": self._measures.appearance["texture"].mean(axis=1),
             "lightness": np.log(np.maximum(colours[:, 0], 10) / 60),
             "lighter_than_mark": np.tanh((colours[:, 0] - self._shares("middle")[0] @ colours[:, 0]) / 20),
         }

@@ -70,7 +70,9 @@ def _means_whole_piece(correction: Correction, regions: Regions, likely: np.ndar
     is_clicked = correction.is_click and not correction.agreeing  # and not merely grazed
     if not is_clicked or correction.box or correction.wrong_column == correction.ground or not true.any():
         return False
-    gaps = np.linalg.norm(regions.cues.colours - regions.cues.colours[regions.marked].mean(axis=0), axis=1)
+    gaps = np.linalg.norm(
+        regions.measures.colours - regions.measures.colours[regions.marked].mean(axis=0), axis=1
+    )
     return bool(
         areas[piece] @ (gaps[piece] < PLAIN * np.median(gaps[true])) > NEARLY_ALL * areas[piece].sum()
     )

@@ -46,7 +46,7 @@ def trace_outline(
     pairs = zip(sampling.nearest(middles), samples, strict=True)
     nearest = np.ix_(*(at.clip(max=span.stop - 1) - span.start for at, span in pairs))
     steps = np.maximum(np.divide(grid.shape, index.shape), 1)
-    levels = PixelLevels(part, regions.cues.colours, index[nearest], SIGHT * steps, REACH * steps)
+    levels = PixelLevels(part, regions.measures.colours, index[nearest], SIGHT * steps, REACH * steps)
 
     # The guess runs on into what has the true class already, so that no sliver is left between the two.
     true = (regions.roles == Role.TRUE_CLASS)[index]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from segprop.core.arrays.tiles import Span
-from segprop.features.cues import measure_cues
+from segprop.features.superpixel_features import measure_superpixels
 from segprop.features.transform import Features
 from segprop.segmentation.network.corrections.mark import Correction
 from segprop.segmentation.network.corrections.sampling import Sampling
@@ -28,8 +28,8 @@ class Regions:
         self.sampling, ndim = sampling, len(sampling.shape)
         roles = _roles(correction, sampling)
         colours = features.transform(sampling.sample(features.pixels), np.ones(ndim))
-        self.cues = measure_cues(colours, np.full(ndim, SCALE), DETAIL[ndim], roles)
-        self.superpixels = self.cues.superpixels
+        self.measures = measure_superpixels(colours, np.full(ndim, SCALE), DETAIL[ndim], roles)
+        self.superpixels = self.measures.superpixels
         self.index, self.ends = self.superpixels.index, self.superpixels.borders.ends
         self.count = len(self.superpixels.sizes)
         self.links = Links(self.ends, self.count)

@@ -15,7 +15,7 @@ from segprop.core.arrays.likeness import likeness
 from segprop.core.arrays.matrices import squared_distances
 from segprop.core.arrays.tiles import Span
 from segprop.features.channels import emphasise_chroma
-from segprop.features.cues import contrast, gaps
+from segprop.features.superpixel_features import contrast, gaps
 from segprop.segmentation.engines.coarse import SuperpixelModel
 from segprop.segmentation.network.likeness import Likeness
 from segprop.segmentation.network.links import Links, easiest_ways
@@ -76,21 +76,25 @@ class PictureFeatures:
     """What no mark changes is worked out once for a picture."""
 
     def __init__(self, model: SuperpixelModel) -> None:
-        cues = self._cues = model.cues
-        sizes, ends = cues.superpixels.sizes, cues.superpixels.borders.ends
-        self._centres, self._positions = cues.superpixels.centres(), cues.positions.astype(np.float32)
-        self._whole = tuple(slice(0, side) for side in cues.superpixels.index.shape)
+        measures = self._measures = model.measures
+        sizes, ends = measures.superpixels.sizes, measures.superpixels.borders.ends
+        self._centres, self._positions = measures.superpixels.centres(), measures.positions.astype(np.float32)
+        self._whole = tuple(slice(0, side) for side in measures.superpixels.index.shape)
         self.links, self._areas = Links(ends, len(sizes)), (sizes / sizes.sum()).astype(np.float32)
-        looks = model.looks if cues.learnt is None else np.hstack([model.looks, LEARNT_GAIN * cues.learnt])
-        self._looks, colours = looks.astype(np.float32), emphasise_chroma(cues.colours.T).T
+        appearance = (
+            model.appearance
+            if measures.learnt is None
+            else np.hstack([model.appearance, LEARNT_GAIN * measures.learnt])
+        )
+        self._appearance, colours = appearance.astype(np.float32), emphasise_chroma(measures.colours.T).T
         places, step = self._positions / NEARBY, -(-len(sizes) // LANDMARKS)
-        self._by_looks = Likeness(self._looks / LOOK_WIDTH, places, step)
+        self._by_looks = Likeness(self._appearance / LOOK_WIDTH, places, step)
         self._by_colours = Likeness((colours / COLOUR_WIDTH).astype(np.float32), places, step)
         homogeneous = np.c_[np.ones(len(sizes), np.float32), self._positions - self._areas @ self._positions]
         self._moments = np.einsum("ni,nj->nij", homogeneous, homogeneous).reshape(len(sizes), -1)
         self._reaches = _directions(len(self._whole)) @ self._positions.T
 
-        edges, steps = -np.log(model.crossing + FLOOR) / EDGE, gaps(looks, ends)
+        edges, steps = -np.log(model.crossing + FLOOR) / EDGE, gaps(appearance, ends)
         costs = {"edges": edges, "steps": np.square(steps) / EDGE}
         self._costs = {name: self.links.matrix(STEP_COST + each) for name, each in costs.items()}
         self._common = self._of_superpixels(edges)
@@ -105,7 +109,7 @@ class PictureFeatures:
         seeds = (marked > 0) & (marked >= np.minimum(marked.max(axis=1, keepdims=True), 0.5))
         for column in np.flatnonzero(~seeds.any(axis=1)):
             is_ground = column == prompt.background
-            seeds[column] = self._cues.frame > 0 if is_ground else radius <= max(MIDDLE, radius.min())
+            seeds[column] = self._measures.frame > 0 if is_ground else radius <= max(MIDDLE, radius.min())
 
         shares = np.full(counts.shape, 1 / len(counts)) if prompt.first is None else prompt.first.T
         of_seeds = [self._of_seeds(own) for own in seeds]
@@ -140,7 +144,7 @@ class PictureFeatures:
             in_columns(common, depth.shape),
             in_columns(borders, ends.shape[1:]),
             Names((*classes, *common), tuple(borders)),
-            self._cues.lengths.astype(np.float32),
+            self._measures.lengths.astype(np.float32),
             self._areas,
             ((to_sides < STRIP) & (depth > 0)[:, None]).astype(np.float32),
             self._moments,
@@ -149,50 +153,55 @@ class PictureFeatures:
         )
 
     def _of_superpixels(self, edges: np.ndarray) -> Named:
-        cues, areas, on_frame, ndim = self._cues, self._areas, self._cues.frame > 0, len(self._whole)
-        alike, texture = self._by_looks.by_look, cues.looks["texture"].mean(axis=1)
-        totals, outlines = alike.sum(axis=1) + FLOOR**2, self.links.totals(cues.lengths) + FLOOR
+        measures, areas, on_frame, ndim = (
+            self._measures,
+            self._areas,
+            self._measures.frame > 0,
+            len(self._whole),
+        )
+        alike, texture = self._by_looks.by_look, measures.appearance["texture"].mean(axis=1)
+        totals, outlines = alike.sum(axis=1) + FLOOR**2, self.links.totals(measures.lengths) + FLOOR
         sizes = np.log(areas * len(areas))
         near_frame = on_frame / totals @ alike / (1 / totals @ alike + FLOOR)
         return {
-            "on the frame": cues.frame,
+            "on the frame": measures.frame,
             "size": sizes / 2,
-            "raggedness": np.log(outlines / (1 - cues.frame + 0.01) / 6 + 0.1) - sizes * (1 - 1 / ndim),
+            "raggedness": np.log(outlines / (1 - measures.frame + 0.01) / 6 + 0.1) - sizes * (1 - 1 / ndim),
             **{f"{name} to the frame": _distances(costs, on_frame) for name, costs in self._costs.items()},
             "like the frame": _log(alike @ near_frame / totals),
             "like the rest": _log(alike @ (areas / totals @ alike) / totals),
             "texture": texture - areas @ texture,
-            "texture around": self.links.neighbours(cues.lengths)(texture[:, None])[:, 0] - texture,
-            "edges around": self.links.totals(cues.lengths * edges) / outlines,
-            "lightness": np.log(np.maximum(cues.colours[:, 0], 10) / 60),
-            "has learnt features": cues.learnt is not None,
+            "texture around": self.links.neighbours(measures.lengths)(texture[:, None])[:, 0] - texture,
+            "edges around": self.links.totals(measures.lengths * edges) / outlines,
+            "lightness": np.log(np.maximum(measures.colours[:, 0], 10) / 60),
+            "has learnt features": measures.learnt is not None,
             "is a stack": ndim > 2,
         }
 
     def _of_borders(self, edges: np.ndarray, steps: np.ndarray, colours: np.ndarray) -> Named:
-        cues, links, ends = self._cues, self.links, self.links.ends
-        outlines, sizes = links.totals(cues.lengths), np.log(self._areas * links.count).take(ends)
-        around = (links.totals(cues.lengths * edges) / (outlines + FLOOR)).take(ends)
-        down = gaps(cues.positions[:, :1], ends) / (gaps(cues.positions, ends) + FLOOR)
+        measures, links, ends = self._measures, self.links, self.links.ends
+        outlines, sizes = links.totals(measures.lengths), np.log(self._areas * links.count).take(ends)
+        around = (links.totals(measures.lengths * edges) / (outlines + FLOOR)).take(ends)
+        down = gaps(measures.positions[:, :1], ends) / (gaps(measures.positions, ends) + FLOOR)
         return {
-            **{name: cues.contrasts[name] for name in CONTRASTS},
+            **{name: measures.contrasts[name] for name in CONTRASTS},
             "edge": edges,
             "step in look": np.log1p(steps),
             "step in colour": np.log1p(gaps(colours, ends)) - 2,
-            "length": np.log(cues.lengths) / 2,
-            "share of an outline": np.log(cues.lengths / np.minimum(*outlines.take(ends))) / 2,
+            "length": np.log(measures.lengths) / 2,
+            "share of an outline": np.log(measures.lengths / np.minimum(*outlines.take(ends))) / 2,
             "smaller size": np.minimum(*sizes),
             "larger size": np.maximum(*sizes),
             "weaker edges around": np.minimum(*around),
             "stronger edges around": np.maximum(*around),
             "is level": 2 * down - 1 if len(self._whole) == 2 else 0,
-            "has learnt features": cues.learnt is not None,
+            "has learnt features": measures.learnt is not None,
             "is a stack": len(self._whole) > 2,
         }
 
     def _of_blurred(self, model: SuperpixelModel, colours: np.ndarray) -> Named:
         """Blurred within edges, the colours of a texture even out, and those of an outline do not."""
-        ease, steps = self._cues.lengths * np.sqrt(model.crossing), {}
+        ease, steps = self._measures.lengths * np.sqrt(model.crossing), {}
         walk, totals = self.links.matrix(ease), self.links.totals(ease)[:, None] + FLOOR
         for name, count in BLURS.items():
             for _ in range(count):
@@ -202,9 +211,12 @@ class PictureFeatures:
 
     def _of_seeds(self, is_seed: np.ndarray) -> Named:
         """For one class. Each is the higher, the more it speaks for that class."""
-        positions, colours, seeds = self._positions, self._by_colours.looks, np.flatnonzero(is_seed)
+        positions, colours, seeds = self._positions, self._by_colours.appearance, np.flatnonzero(is_seed)
         few = seeds[:: -(-len(seeds) // MOST_SEEDS)]
-        alike, apart = likeness(self._looks[few], self._looks), squared_distances(positions[few], positions)
+        alike, apart = (
+            likeness(self._appearance[few], self._appearance),
+            squared_distances(positions[few], positions),
+        )
         beyond = self._reaches - self._reaches[:, seeds].max(axis=1, keepdims=True)
         shares = (is_seed / len(seeds)).astype(np.float32)[None]
         spread = positions[seeds].var(axis=0).sum() + 4 * CLOSE**2

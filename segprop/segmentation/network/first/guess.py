@@ -48,8 +48,14 @@ def guesses(network: Network, features: GraphFeatures, links: Links) -> Iterator
         links.propagation(STRONGEST_EDGE * own, STRONGEST_PULL * pull + LEAST_PULL)
         for own, pull in zip(edges[1:], pulls, strict=True)
     )
-    looks = features.by_looks
-    groups = looks.by_look, looks.by_place, looks.by_both, features.by_colours.by_look, features.sides
+    appearance = features.by_looks
+    groups = (
+        appearance.by_look,
+        appearance.by_place,
+        appearance.by_both,
+        features.by_colours.by_look,
+        features.sides,
+    )
     pools = [_pool(xp.asarray(each), areas) for each in groups]
 
     def listen(states: Any) -> Any:

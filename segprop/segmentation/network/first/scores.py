@@ -23,7 +23,7 @@ class NetworkScorer:
 
     def __init__(self, engine: SuperpixelEngine) -> None:
         self._model, self._grid = engine.model, engine.grid
-        self._superpixels, self._features = self._model.cues.superpixels, PictureFeatures(self._model)
+        self._superpixels, self._features = self._model.measures.superpixels, PictureFeatures(self._model)
         self._pull = PULLS[len(self._grid.shape)]
 
     def score(self, marked: Evidence, annotations: Annotations, method: Method) -> Evidence:

@@ -27,7 +27,7 @@ CALMEST = {"lightness": 4, "texture": 0.25, "near_texture": 0.03, "far_texture":
 
 
 @dataclass(frozen=True)
-class Cues:
+class SuperpixelFeatures:
     superpixels: Superpixels
     colours: np.ndarray
     """The mean colour of each superpixel."""
@@ -35,7 +35,7 @@ class Cues:
     """Centres, with the picture about 1 across."""
     frame: np.ndarray
     """The share of each superpixel's outline that lies on the picture's edge."""
-    looks: dict[str, np.ndarray]
+    appearance: dict[str, np.ndarray]
     """Blocks of features, each with a row per superpixel."""
     lengths: np.ndarray
     """Of each border, relative to the mean."""
@@ -45,9 +45,9 @@ class Cues:
     """Learnt features, a row per superpixel."""
 
 
-def measure_cues(
+def measure_superpixels(
     colours: np.ndarray, scale: np.ndarray, detail: float = 1, parts: np.ndarray | None = None
-) -> Cues:
+) -> SuperpixelFeatures:
     """`colours` has its channels first, as a FeatureTransform gives them. No superpixel spans two `parts`."""
     slopes = Slopes.of(colours, scale)
     # What a stack shows is often a few voxels thick, and blurred slopes would hide its walls.
@@ -63,21 +63,21 @@ def measure_cues(
 
     texture, busyness = _texture(superpixels, slopes)
     near, far = _surroundings(texture, borders.ends, lengths * _ease(superpixels, slopes, means))
-    looks = colour_looks(means) | {"texture": texture, "near_texture": near}
-    steps = {name: gaps(look, borders.ends) for name, look in (looks | {"far_texture": far}).items()}
+    appearance = colour_appearance(means) | {"texture": texture, "near_texture": near}
+    steps = {name: gaps(look, borders.ends) for name, look in (appearance | {"far_texture": far}).items()}
     steps |= {"gradient": borders.mean(slopes.fine_gradient), "busyness": busyness[borders.ends].min(axis=0)}
-    return Cues(
+    return SuperpixelFeatures(
         superpixels=superpixels,
         colours=means,
         positions=_positions(superpixels, scale),
         frame=_frame(superpixels, faces, lengths),
-        looks=looks,
+        appearance=appearance,
         lengths=_relative(lengths),
         contrasts={name: contrast(values, CALMEST.get(name, NOTHING)) for name, values in steps.items()},
     )
 
 
-def colour_looks(means: np.ndarray) -> dict[str, np.ndarray]:
+def colour_appearance(means: np.ndarray) -> dict[str, np.ndarray]:
     lightness, chroma = means[:, :1], means[:, 1:]
     return {"lightness": lightness, "chroma": chroma, "hue": chroma / (np.maximum(lightness, 0) + DARK)}
 
