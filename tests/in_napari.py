@@ -164,11 +164,12 @@ def test_the_mask_follows_every_kind_of_edit(viewer, widget, painted, monkeypatc
 
 def test_strokes_correct_the_mask_and_undo_gives_it_back(viewer, widget, horse):
     image, strokes = horse
-    seen = [mask(widget).data]
+    seen, result = [mask(widget).data], segprop.segment(image.data, strokes.data)
     for place in ((30, 20), (100, 75), (60, 140)):
         strokes.paint(place, 3 - seen[-1][place])
         seen.append(mask(widget).data)
-        assert np.array_equal(seen[-1], segprop.segment(image.data, strokes.data, mask=seen[-2]).labels)
+        result = segprop.segment(image.data, strokes.data, mask=result)
+        assert np.array_equal(seen[-1], result.labels)
     afresh = segprop.segment(image.data, strokes.data).labels
     assert not np.array_equal(seen[-1], afresh)
     for paused in (False, True):

@@ -7,7 +7,9 @@ from pathlib import Path
 from threading import Timer
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from scenes import load
 
 from segprop.io.folders import Case
 from segprop.workflows.runner.receipts import Outcome
@@ -49,7 +51,11 @@ def test_a_cluster_gives_the_same_results(run, dataset, cluster):
     assert cluster.scheduler.n_tasks == before + 6
     run("evaluate", "set", "-o", "near", "--jobs", 1)
     assert Path("far/results.csv").read_text() == Path("near/results.csv").read_text()
-    assert contents("out/masks") == contents("near/masks/eftp")
+    assert run(*BATCH[:-1], "here", "--jobs", 1).status == 0
+    assert contents("out/masks") == contents("here/masks")
+    assert contents("far/masks/eftp") == contents("near/masks/eftp")
+    for name in contents("out/masks"):  # a batch's masks also carry their marks
+        assert np.array_equal(load(Path("out/masks", name)), load(Path("near/masks/eftp", name)))
 
 
 @pytest.mark.parametrize("jobs, at_once", [(1, 1), (None, 2)])

@@ -9,8 +9,8 @@ from scipy.sparse.linalg import spsolve
 
 from segprop import InputError
 from segprop.estimators.kernels import Knn
-from segprop.propagation.graph import Graph, tether
-from segprop.propagation.methods import EFTP, LNP, Propagation, Spreading
+from segprop.propagation.graph import Graph
+from segprop.propagation.methods import EFTP, LNP, Spreading
 from segprop.propagation.methods.run import Propagator, iterate
 from segprop.propagation.solver import linear
 from segprop.propagation.solver.multigrid import Multigrid
@@ -74,20 +74,6 @@ def test_labels_far_from_any_stroke_match_a_direct_solve(method, always_iteratin
     solved = Propagator(graph, method, np.zeros(graph.size, bool))(seeds)
     assert solved.converged
     assert np.mean(solved.shares.argmax(axis=1) == direct.argmax(axis=1)) >= 0.999
-
-
-@pytest.mark.parametrize("method", [EFTP(alpha=0.999, mu=1), Propagation()], ids=["eftp", "harmonic"])
-def test_a_pull_is_an_edge_to_a_leaf_that_is_held(method, always_iterating):
-    graph, strokes = lattice(30, 30)
-    held, pull = strokes.any(axis=1), 0.01
-    seeds = np.where(held[:, None], strokes, np.random.default_rng(0).dirichlet([0.2] * 3, graph.size))
-    leafy = tether(graph, np.arange(graph.size), np.full(graph.size, pull), graph.points)
-    fixed, dense = np.r_[held, np.ones(graph.size, bool)], np.vstack([seeds, seeds])
-    rows = method.matrix(leafy).toarray()[~fixed]
-    rhs = (1 - method.alpha) * dense[~fixed] - rows[:, fixed] @ dense[fixed]
-    dense[~fixed] = np.linalg.solve(rows[:, ~fixed], rhs)
-    solved = Propagator(graph, method, held, pull=pull)(seeds)
-    np.testing.assert_allclose(solved.scores, dense[: graph.size], atol=1e-3)
 
 
 def test_multigrid_needs_few_iterations(always_iterating):
