@@ -27,7 +27,7 @@ NOISE = {
     "ratio": 1,
     "direction": 2,
     "position": 0.18,
-    "learnt": 0.6,
+    "learnt": 0.9,
 }
 LEAST_NOISE = 0.2  # since shades drift between pictures, however well the examples are labelled
 UNSCALED = ("hue", "detail", "ratio", "position", "learnt")  # by a change of contrast
