@@ -1,6 +1,5 @@
 """Marks that overshoot or miss the middle, on masks that come with no history."""
 
-import nibabel
 import numpy as np
 import pytest
 from scenes import iou
@@ -85,6 +84,7 @@ def test_clicks_in_a_stack_add_what_is_missing_and_take_what_is_too_much(kind):
 
 
 def test_right_clicks_in_scans_destroy_no_organ(data):
+    nibabel = pytest.importorskip("nibabel")
     for path in sorted((data / "volumes/images").iterdir())[1::4]:
         truth = np.asarray(nibabel.load(data / "volumes/truth" / path.name).dataobj)
         segmenter = segprop.Segmenter(np.asarray(nibabel.load(path).dataobj), channel_axis=None)
