@@ -35,11 +35,11 @@ def outline_by_shade(
     noise, unit = NOISE * np.sqrt(np.mean(shades[shades <= 0] ** 2)), np.quantile(marked[on_things], 0.75)
     if noise >= unit:
         return likely
-    is_clear = noise < CLEAR * unit
     for _ in range(5):  # from the stroked things to the usual ones, so that more strokes change nothing
         unit = np.median(bright) if (bright := shades[shades > unit / 2]).size else unit
     shades, marked, noise, slopes = (each / unit for each in (shades, marked, noise, slopes))
 
+    is_clear = noise < CLEAR
     least, rises = noise + np.clip(noise, *MARGINS), _rises(anywhere, slopes)
     if (tops := shades[(shades > least) & (rises <= 0)]).size:
         least = max(least, EDGE * np.quantile(tops, DIMMEST))
