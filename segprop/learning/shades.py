@@ -49,9 +49,7 @@ def outline_by_shade(
     found = (shades > level) & ~beside_edge
     if not is_clear or np.mean(((marked > FULL) & is_flat)[~on_things]) > MIMICS:
         found &= possible | (shades < FULL)
-    if is_clear:
-        return np.asarray(found | (likely & (shades < -level)))
-    return np.asarray(found | likely | (possible & (shades > EDGE)))  # the vote took the dimmer things
+    return np.asarray(found | (likely & (shades < -level) if is_clear else likely))
 
 
 def _rises(samples: Samples, slopes: np.ndarray) -> np.ndarray:
