@@ -141,3 +141,14 @@ def test_one_stroke_corrects_one_large_thing():
     photo, strokes, truth = shapes()
     model, dab = segprop.learn([photo], [strokes]), strokes * (strokes == 2) // 2
     assert np.mean(model.segment(photo, dab).labels == np.where(truth == 2, 1, truth)) > 0.98
+
+
+def test_usual_things_in_noise_are_found_from_strokes_on_the_brightest():
+    rng, (y, x) = np.random.default_rng(0), np.indices((192, 192))
+    heights = rng.permutation(np.linspace(0.45, 1, 64) ** 1.5).reshape(8, 8)[y // 24, x // 24]
+    reach = np.hypot(y % 24 - 12, x % 24 - 12)
+    picture = heights * np.exp(-((reach / 9) ** 3)) + rng.normal(0, 0.13, y.shape)
+    strokes = np.where((reach < 3) & (heights > 0.93), 1, 2 * ((y == 48) & (abs(x - 96) < 50)))
+    labels = segprop.segment(picture, strokes, find="all").labels
+    assert np.mean(labels[(reach < 5) & (heights > np.median(heights))] == 1) > 0.9
+    assert not (labels[reach > 12] == 1).any()
