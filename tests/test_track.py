@@ -161,20 +161,6 @@ def test_boxes_and_clicks(prompt):
     assert iou(masks(frames, **prompt), truths) > 0.9
 
 
-def test_a_checkpoint_gives_the_same_masks_from_any_frame():
-    frames, truths = clip((1, RED, 45, range(20, 100, 10)))
-    frames = ListedClip(frames, "auto", None)
-    marks = ClipMarks(frames, {step: strokes_on(truths[step]) for step in (2, 5)})
-    whole = list(Tracker(frames, marks, Options()).follow())
-    for done in (0, 3, 6):
-        rest = list(Tracker(frames, marks, Options()).follow(whole[done].checkpoint()))
-        assert [each.index for each in rest] == list(range(done + 1, 8))
-        assert all(
-            np.array_equal(each.result().probabilities, whole[each.index].result().probabilities)
-            for each in rest
-        )
-
-
 def test_stacks_over_time():
     z, y, x = np.indices((16, 40, 60))
     truths = np.array(

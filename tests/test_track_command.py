@@ -9,11 +9,11 @@ import pytest
 import tifffile
 from clips import moving_disc, save_video
 from scenes import load, save
+from test_track_again import watch_scoring
 
 from segprop.io.classes import FOLDER_LEGEND, Legend, Style
 from segprop.io.frames.opening import open_clip
-from segprop.segmentation.tracking.tracker import Tracker
-from segprop.workflows.video import job
+from segprop.segmentation.tracking import trails
 from segprop.workflows.video.job import Track
 
 FRAMES, STROKES, TRUTH = moving_disc()
@@ -26,6 +26,11 @@ def folder(tmp_path):
     for name, frame in zip(NAMES, FRAMES, strict=True):
         save(tmp_path / "frames" / f"{name}.png", frame)
     save(tmp_path / "strokes/f7.png", STROKES[0])
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    return watch_scoring(monkeypatch)
 
 
 def masks(out="out"):
@@ -152,17 +157,12 @@ def test_a_correction_of_one_class_redoes_the_masks_and_keeps_its_id(run, folder
     assert not Path("out/set-aside").exists()
 
 
-def test_a_later_correction_goes_on_from_the_marked_frame_before_it(run, folder, monkeypatch):
-    follow, followed = Tracker.follow, []
-
-    def watch(work, checkpoint):
-        return (followed.append(frame.index) or frame for frame in follow(work, checkpoint))
-
+def test_a_later_correction_goes_on_from_the_marked_frame_before_it(run, folder, scored):
     save(Path("strokes/f9.png"), STROKES[2])
     run("track", "frames", *REST)
     save(Path("strokes/f11.png"), np.pad(np.ones((3, 3), np.uint8), ((40, 5), (2, 59))))
-    monkeypatch.setattr(Tracker, "follow", watch)
-    assert "(3 of them earlier)" in run("track", "frames", *REST).err and followed == [3, 4, 5]
+    scored.clear()
+    assert "(3 of them earlier)" in run("track", "frames", *REST).err and set(scored) == {3, 4, 5}
     run("track", "frames", *REST[:-1], "afresh")
     assert np.array_equal(masks(), masks("afresh")) and masks()[4, 41, 3] == 1
 
@@ -190,25 +190,38 @@ def test_it_says_where_a_class_was_lost_and_came_back(run, folder):
         ]
 
 
-def test_it_resumes_from_where_it_was_stopped(run, folder, monkeypatch):
+def test_it_resumes_from_where_it_was_stopped(run, folder, scored, monkeypatch):
     run("track", "frames", *REST[:-1], "whole")
-    keep, follow, followed = Track._keep, Tracker.follow, []
+    keep = Track._keep
 
-    def stop(work, out, case, frame):
+    def stop(work, out, case, frame, key):
         if frame.index == 4:
             raise KeyboardInterrupt
-        keep(work, out, case, frame)
+        return keep(work, out, case, frame, key)
 
-    def watch(work, checkpoint):
-        return (followed.append(frame.index) or frame for frame in follow(work, checkpoint))
-
-    monkeypatch.setattr(job, "CHECKPOINT_INTERVAL", 0)
+    monkeypatch.setattr(trails, "INTERVAL", 3)
     monkeypatch.setattr(Track, "_keep", stop)
     assert run("track", "frames", *REST).status == 130
     monkeypatch.setattr(Track, "_keep", keep)
-    monkeypatch.setattr(Tracker, "follow", watch)
+    scored.clear()
     assert "(4 of them earlier)" in run("track", "frames", *REST).err
-    assert followed == [4, 5] and np.array_equal(masks(), masks("whole"))
+    assert scored == [4, 5] and np.array_equal(masks(), masks("whole"))
+
+
+def test_only_masks_that_change_are_written_and_unused_checkpoints_go(run, folder):
+    def files(name):
+        return {path.name: (path.stat().st_ino, path.read_bytes()) for path in Path("out", name).iterdir()}
+
+    run("track", "frames", *REST)
+    before, checkpoints = files("masks"), files(".receipts/checkpoints")
+    save(Path("strokes/f11.png"), STROKES[4])
+    run("track", "frames", *REST)
+    alike = [name for name, (_, contents) in files("masks").items() if contents == before[name][1]]
+    assert len(alike) > 2 and all(files("masks")[name] == before[name] for name in alike)
+    assert "(6 of them earlier)" in run("track", "frames", *REST).err
+    Path("strokes/f11.png").unlink()
+    run("track", "frames", *REST)
+    assert files(".receipts/checkpoints").keys() == checkpoints.keys()
 
 
 def test_an_edited_mask_is_set_aside_and_made_afresh(run, folder):

@@ -12,14 +12,14 @@ from segprop.segmentation.result import Result
 
 def correct(
     tracked: np.ndarray, marks: Annotations, earlier: np.ndarray, solve: Callable[[Annotations], Result]
-) -> np.ndarray:
-    """All three pictures hold class numbers. `earlier` has any resolution, and 0 where it has no mark."""
+) -> Result:
+    """Both pictures hold class numbers. `earlier` has any resolution, and 0 where it has no mark."""
     mask = _within_boxes(tracked, marks)
     holds = (resample_nearest(earlier, mask.shape) == mask) & (marks.with_clicks() == 0)
     for box in marks.boxes:
         holds[box.span] = False
     strokes = np.where(holds, mask, marks.marks).astype(marks.marks.dtype)
-    return solve(replace(marks, marks=strokes, mask=mask)).numbers.clip(1)
+    return solve(replace(marks, marks=strokes, mask=mask))
 
 
 def _within_boxes(numbers: np.ndarray, marks: Annotations) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Frames that need no past: a learner scores each like any picture, and its own marks correct it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -17,6 +17,8 @@ from segprop.segmentation.plan import make_plan
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
 from segprop.segmentation.solve import solve
+from segprop.segmentation.tracking.store import Store
+from segprop.segmentation.tracking.tracked import Tracked, key_of
 from segprop.segmentation.tracking.tracker import Tracker
 
 
@@ -30,36 +32,25 @@ def choose_tracker(clip: Clip, marks: ClipMarks, options: Options) -> "Tracker |
     return (LearntTracker if is_learnt else Tracker)(clip, marks, options)
 
 
-@dataclass(frozen=True)
-class Solved:
-    """Only once it is asked for, so that a frame which is passed over costs nothing."""
-
-    index: int
-    result: Callable[[], Result]
-
-    @property
-    def doubt(self) -> float:
-        return self.result().doubt
-
-    def checkpoint(self) -> bytes:
-        return str(self.index).encode()
-
-
 class LearntTracker:
     """Without a model, one is taught by all the marked frames."""
 
     def __init__(self, clip: Clip, marks: ClipMarks, options: Options) -> None:
         self._clip, self._marks, self._given = clip, marks, options
 
-    def depends_on(self, index: int) -> Iterable[int]:
-        return [index] * (index in self._marks) if self._given.model else self._marks
+    def follow(self, store: Store | None = None) -> Iterator[Tracked]:
+        """It has nothing to store."""
+        own = {index: key_of(self._marks.describe(index)) for index in self._marks}
+        taught = "" if self._given.model else key_of(own)
+        for index in range(len(self._clip)):
+            yield Tracked(index, taught or own.get(index, ""), cache(partial(self._solve, index)))
 
-    def follow(self, checkpoint: bytes | None = None) -> Iterator[Solved]:
-        for index in range(int(checkpoint or -1) + 1, len(self._clip)):
-            options, prepared = self._options, PreparedImage(self._clip.photo(index))
-            yield Solved(
-                index, cache(partial(solve, prepared, with_background(self._marks.on(index)), options))
-            )
+    def needs(self, name: str) -> bool:
+        return False
+
+    def _solve(self, index: int) -> Result:
+        options, prepared = self._options, PreparedImage(self._clip.photo(index))
+        return solve(prepared, with_background(self._marks.on(index)), options)
 
     @cached_property
     def _options(self) -> Options:

@@ -1,6 +1,5 @@
 """What is remembered of other frames, and the scorers that turn it into the next frame's answer."""
 
-import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
@@ -11,6 +10,7 @@ import numpy as np
 from segprop.core.markers import Markers
 from segprop.features.picture import Picture
 from segprop.segmentation.engines.probabilities import ProbabilityMap
+from segprop.segmentation.tracking.store import pack, unpack
 
 MOST_KEYS = 4
 Entry = TypeVar("Entry", bound=tuple)
@@ -73,17 +73,14 @@ class ClipScorer(Protocol):
         """From shares to pixels."""
 
 
-def write_checkpoint(done: int, reached: int, memory: Memory) -> bytes:
-    """Frames up to `done` are finished, and `memory` is as the frame `reached` left it."""
-    buffer, entries = io.BytesIO(), (*memory.keys, *memory.recent)
-    np.savez(buffer, [done, reached, len(memory.keys), len(entries), memory.lost], *chain(*entries))
-    return buffer.getvalue()
+def write_checkpoint(memory: Memory) -> bytes:
+    entries = *memory.keys, *memory.recent
+    return pack([len(memory.keys), len(entries), memory.lost], *chain(*entries))
 
 
-def read_checkpoint(contents: bytes, entry: Callable[..., Entry]) -> tuple[int, int, Memory[Entry]]:
-    with np.load(io.BytesIO(contents)) as saved:
-        header, *arrays = saved.values()
-    done, reached, keys, count, lost = header.tolist()
-    width = len(arrays) // max(count, 1)
+def read_checkpoint(contents: bytes, entry: Callable[..., Entry]) -> Memory[Entry]:
+    header, *arrays = unpack(contents)
+    keys, count, lost = header.tolist()
+    width = len(arrays) // count
     entries = tuple(entry(*arrays[place * width : (place + 1) * width]) for place in range(count))
-    return done, reached, Memory(entries[:keys], entries[keys:], bool(lost))
+    return Memory(entries[:keys], entries[keys:], bool(lost))

@@ -1,6 +1,6 @@
-"""A tracker's memory at some frames, from which a later run goes on."""
+"""A tracker's store in a folder, from which a later run goes on."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,31 +9,23 @@ from segprop.io.writer import digest
 
 
 class Checkpoints:
-    """One holds for as long as its frame's key does. Those of `marked` frames stay, and the latest other."""
+    """Those that were made under another `key` are deleted, and a damaged one counts as missing."""
 
-    def __init__(self, folder: Path, keys: Sequence[str], marked: Container[int]) -> None:
-        self._paths = [folder / f"{index}-{key[:16]}" for index, key in enumerate(keys)]
-        self._marked = marked
-        self._latest: Path | None = None
-        for path in set(folder.glob("*")) - set(self._paths):
-            path.unlink()
+    def __init__(self, folder: Path, key: str) -> None:
+        self._folder, self._suffix = folder, f".{key[:16]}"
+        self.keep_only(lambda _: True)
 
-    def before(self, index: int) -> bytes | None:
-        """The last that is whole."""
-        for path in reversed(self._paths[:index]):
-            with suppress(OSError, ValueError):
-                recorded, state = path.read_bytes().split(b"\n", 1)
-                if recorded.decode() == digest(state):
-                    return state
+    def get(self, name: str) -> bytes | None:
+        with suppress(OSError, ValueError):
+            recorded, contents = (self._folder / (name + self._suffix)).read_bytes().split(b"\n", 1)
+            if recorded.decode() == digest(contents):
+                return contents
         return None
 
-    def write(self, index: int, state: bytes) -> None:
-        write_files({self._paths[index]: f"{digest(state)}\n".encode() + state})
-        if self._latest:
-            self._latest.unlink(missing_ok=True)
-        self._latest = None if index in self._marked else self._paths[index]
+    def __setitem__(self, name: str, contents: bytes) -> None:
+        write_files({self._folder / (name + self._suffix): f"{digest(contents)}\n".encode() + contents})
 
-    def finish(self) -> None:
-        for index, path in enumerate(self._paths):
-            if index not in self._marked:
-                path.unlink(missing_ok=True)
+    def keep_only(self, is_needed: Callable[[str], bool]) -> None:
+        for path in list(self._folder.glob("*")):
+            if path.suffix != self._suffix or not is_needed(path.stem):
+                path.unlink()

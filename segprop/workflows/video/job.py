@@ -1,6 +1,5 @@
 """Track one clip into a folder. A frame is done again only if what its mask depends on has changed."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,21 +15,20 @@ from segprop.io.writer import digest
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.solve import solve
-from segprop.segmentation.tracking.learnt import LearntTracker, Solved, choose_tracker
-from segprop.segmentation.tracking.tracked import Tracked
+from segprop.segmentation.tracking.learnt import LearntTracker, choose_tracker
+from segprop.segmentation.tracking.tracked import Tracked, key_of
 from segprop.segmentation.tracking.tracker import Tracker
 from segprop.workflows.exports import COCO
 from segprop.workflows.outputs import OUTPUTS, Cutting, Outputs
 from segprop.workflows.request import Request, in_folders
 from segprop.workflows.runner.folder import OutputFolder
 from segprop.workflows.runner.key import describe_settings, make_key
-from segprop.workflows.runner.receipts import RECEIPTS, Outcome, reuse
+from segprop.workflows.runner.receipts import RECEIPTS, Outcome, read_receipt, receipt_path, reuse
 from segprop.workflows.runner.run import Runner
 from segprop.workflows.video.checkpoints import Checkpoints
 from segprop.workflows.video.summaries import TABLE, VIDEO, Summaries, video_writer
 
 FLAT_ONLY = {VIDEO: "video", COCO: "coco"}  # with the flag that asks for each
-CHECKPOINT_INTERVAL = 2.0  # seconds of work that a kill may cost
 
 
 @dataclass(frozen=True)
@@ -59,20 +57,11 @@ class Track:
             tables = self._tables(folder)
             folder.drop_tables([name for name in folder.tables if name not in tables])
 
-            keys = {case.id: key for case, key in zip(cases, self._keys, strict=True)}
-            kept = (reuse(self.out, name, key, folders) for name, key in keys.items())
-            done = {index: each for index, each in enumerate(kept) if each and self._is_cut_alike(each)}
-            try:
-                self._follow(cases, done, folder, runner)
-            except InputError:
-                folder.retire(
-                    lambda receipt: receipt.key != keys.get(receipt.id)
-                )  # they would pass for this run's
-                raise
-            outcomes = [done[index] for index in range(len(cases))]
+            outcomes = self._follow(cases, folders, folder, runner)
             masks = [self._paths(index)["mask"] for index in range(len(cases))]
             doubts = [each.report["doubt"] for each in outcomes]
-            summaries = Summaries(self.out, clip, self.marks, masks, doubts, "".join(self._keys))
+            key = "".join(each.key for each in outcomes)
+            summaries = Summaries(self.out, clip, self.marks, masks, doubts, key)
             for name in tables:
                 folder.write_table(name, summaries.encode(name))
             if self.videos:
@@ -121,16 +110,11 @@ class Track:
         self.tracker  # noqa: B018 - so that what it refuses leaves earlier results alone
 
     @cached_property
-    def _keys(self) -> list[str]:
-        """Of each frame."""
-        marks, tracker = self.marks, self.tracker
-        settings = describe_settings(
-            self.options, self.clip.decoder, marks.describe(), type(tracker).__name__
-        )
-        shared = make_key(settings, filter(Path.is_file, dict.fromkeys(self.clip.files)))
-        digests = {index: digest(ascii(marks.describe(index)).encode()) for index in marks}
-        heard = (map(digests.__getitem__, sorted(tracker.depends_on(each))) for each in range(len(self.clip)))
-        return [digest("".join([shared, *each]).encode()) for each in heard]
+    def _key(self) -> str:
+        """Of all that the frames share."""
+        choices = self.clip.decoder, self.marks.describe(), type(self.tracker).__name__
+        settings = describe_settings(self.options, *choices)
+        return make_key(settings, filter(Path.is_file, dict.fromkeys(self.clip.files)))
 
     @cached_property
     def _cutting(self) -> Cutting | None:
@@ -141,35 +125,41 @@ class Track:
         return not self._cutting or outcome.report["cutting"] == repr(self._cutting)
 
     def _follow(
-        self, cases: list[Case], done: dict[int, Outcome], folder: OutputFolder, runner: Runner
-    ) -> None:
-        """Fill `done`. The tracker's memory is saved for a run that follows a stop or a correction."""
-        checkpoints = Checkpoints(self.out / RECEIPTS / "checkpoints", self._keys, self.marks)
-        if missing := set(range(len(cases))) - done.keys():
+        self, cases: list[Case], folders: list[str], folder: OutputFolder, runner: Runner
+    ) -> list[Outcome]:
+        """The checkpoints stay, for a run that follows a stop or a correction."""
+        checkpoints = Checkpoints(self.out / RECEIPTS / "checkpoints", self._key)
+        done: dict[str, Outcome] = {}
+        try:
             with runner.bar("Tracking", "frame") as progress:
-                saved_at = time.monotonic()
-                for frame in self.tracker.follow(checkpoints.before(min(missing))):
-                    if frame.index in missing:
-                        done[frame.index] = self._keep(folder, cases[frame.index], frame)
-                    progress(frame.index + 1, len(cases))
-                    if frame.index in self.marks or time.monotonic() - saved_at >= CHECKPOINT_INTERVAL:
-                        checkpoints.write(frame.index, frame.checkpoint())
-                        saved_at = time.monotonic()
-                    if len(done) == len(cases):
-                        break
-        checkpoints.finish()
+                for case, frame in zip(cases, self.tracker.follow(checkpoints), strict=True):
+                    kept = reuse(self.out, case.id, key := key_of(self._key, frame.key), folders)
+                    if not (kept and self._is_cut_alike(kept)):
+                        kept = self._keep(folder, case, frame, key)
+                    done[case.id] = kept
+                    progress(len(done), len(cases))
+        except InputError:
+            folder.retire(lambda receipt: receipt.id not in done)  # they would pass for this run's
+            raise
+        checkpoints.keep_only(self.tracker.needs)
+        return list(done.values())
 
-    def _keep(self, folder: OutputFolder, case: Case, frame: Tracked | Solved) -> Outcome:
+    def _keep(self, folder: OutputFolder, case: Case, frame: Tracked, key: str) -> Outcome:
         with blaming(self.clip.describe(frame.index)):
             result = frame.result()
         files = Outputs(result, self._cutting or Cutting()).files(self._paths(frame.index))
         report = {
-            "doubt": float(frame.doubt),
+            "doubt": float(result.doubt),
             "converged": result.converged,
             "shown": [result.annotations.ids[number - 1] for number in values_in(result.numbers) if number],
             "cutting": repr(self._cutting),
         }
-        outcome = folder.keep(case, Outcome(case.id, report, key=self._keys[frame.index], files=files))
+        digests = {path.relative_to(self.out).as_posix(): digest(own) for path, own in files.items()}
+        old = read_receipt(receipt_path(self.out, case.id))
+        if old and old.files == digests == old.intact(self.out):  # it came out the same, so its files stay
+            replace(old, key=key, report=report).write(self.out)
+            return Outcome(case.id, report, key=key)
+        outcome = folder.keep(case, Outcome(case.id, report, key=key, files=files))
         if outcome.error:
             raise OSError(outcome.error)
         return outcome
