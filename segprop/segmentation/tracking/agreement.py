@@ -6,7 +6,7 @@ import numpy as np
 
 PATIENCE = 8  # frames in a row
 CLOSE = 0.05  # the share of the things on which two answers may differ, and still agree
-FADED = 1 / 3  # of the most that they have differed, so that a small correction lasts too
+FADED = 0.5  # of the most that they have differed, so that a small correction lasts too
 
 
 @dataclass

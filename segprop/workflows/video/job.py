@@ -23,7 +23,7 @@ from segprop.workflows.outputs import OUTPUTS, Cutting, Outputs
 from segprop.workflows.request import Request, in_folders
 from segprop.workflows.runner.folder import OutputFolder
 from segprop.workflows.runner.key import describe_settings, make_key
-from segprop.workflows.runner.receipts import RECEIPTS, Outcome, read_receipt, receipt_path, reuse
+from segprop.workflows.runner.receipts import RECEIPTS, Outcome, Receipt, read_receipt, receipt_path, reuse
 from segprop.workflows.runner.run import Runner
 from segprop.workflows.video.checkpoints import Checkpoints
 from segprop.workflows.video.summaries import TABLE, VIDEO, Summaries, video_writer
@@ -154,15 +154,21 @@ class Track:
             "shown": [result.annotations.ids[number - 1] for number in values_in(result.numbers) if number],
             "cutting": repr(self._cutting),
         }
-        digests = {path.relative_to(self.out).as_posix(): digest(own) for path, own in files.items()}
-        old = read_receipt(receipt_path(self.out, case.id))
-        if old and old.files == digests == old.intact(self.out):  # it came out the same, so its files stay
+        if old := self._receipt_for(case, files):  # it came out the same, so its files stay
             replace(old, key=key, report=report).write(self.out)
             return Outcome(case.id, report, key=key)
         outcome = folder.keep(case, Outcome(case.id, report, key=key, files=files))
         if outcome.error:
             raise OSError(outcome.error)
         return outcome
+
+    def _receipt_for(self, case: Case, files: Mapping[Path, bytes]) -> Receipt | None:
+        """If an earlier run wrote these very files from this source."""
+        old = read_receipt(receipt_path(self.out, case.id))
+        if not old or Path(old.source or "").name != case.first.name:
+            return None
+        digests = {path.relative_to(self.out).as_posix(): digest(own) for path, own in files.items()}
+        return old if old.files == digests == old.intact(self.out) else None
 
     def _paths(self, index: int) -> dict[str, Path]:
         targets = in_folders(self.out, ("mask", *self.extras), self.clip.ids[index])
