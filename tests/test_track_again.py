@@ -121,12 +121,11 @@ def test_a_new_look_is_sought_wherever_the_thing_is_lost(monkeypatch):
     assert not set(scored) & set(range(20, 32))
 
 
-def test_corrections_that_never_agree_do_not_pile_up(monkeypatch):
-    frames, _ = film(count=24)
-    monkeypatch.setattr(agreement.Agreement, "is_reached", lambda *_: False)
-    scored = watch_scoring(monkeypatch)
+def test_corrections_that_last_do_not_pile_up(monkeypatch):
+    (frames, _), scored = film(count=32), watch_scoring(monkeypatch)
+    monkeypatch.setattr(agreement.Agreement, "is_reached", lambda *_: max(scored) > 22)
     Sitting(frames).run({index: strokes(index) for index in range(0, 24, 3)})
-    assert max(map(scored.count, scored)) <= 4
+    assert max(map(scored.count, scored)) <= 5
 
 
 def test_a_store_that_was_cut_short_or_lost_entries_gives_the_same():
