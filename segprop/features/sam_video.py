@@ -1,18 +1,22 @@
 """SAM 2.1's tracker, at half its usual size. Its memory is handed in and out as arrays, so none piles up."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from segprop.features.backbone import SAM, load_backbone
 from segprop.features.hub import as_input, halved_if_faster, load_network
 from segprop.features.sam import SOURCE
 
 SIDE = 512
 STRIDES = 4, 8, 16  # of the encoder's maps
-SURE, ALIKE = 4, 0.7  # the log odds that an object is there; the cosine to its remembered pointers
+WINDOWS = 8, 4, 16, 8  # of its stages. The usual 14 and 7 do not divide these maps, and pad them by 70%
+CACHED_ROWS = 256  # of attention at a time, to stay in the processor's cache
+PORTRAIT = 168  # the side of an object's picture
+SURE, ALIKE = 6, 0.4  # log odds that an object is there which need no check; the likeness that tells nothing
 
 
 class Encoded(NamedTuple):
@@ -20,8 +24,9 @@ class Encoded(NamedTuple):
 
     features: np.ndarray
     pointers: np.ndarray
-    positions: np.ndarray
+    portraits: np.ndarray
     shown: np.ndarray
+    positions: np.ndarray
 
 
 def encode_masks(square: np.ndarray, masks: Iterable[np.ndarray]) -> Encoded:
@@ -49,25 +54,46 @@ def follow(
             kept = dict(zip(("maskmem_features", "object_pointer", "maskmem_pos_enc"), tensors, strict=True))
             session.store_output(session.obj_id_to_idx(number), time, None, kept, time < len(keys))
     odds, found, scores = _run(session, square, len(keys) + len(recent), is_key=False)
-    # After a cut it takes the next best thing for the object, and is only a little less sure of it.
-    likeness = np.max(
-        [each.shown * _cosines(found.pointers, each.pointers) for each in (*keys, *recent)], axis=0
-    )
-    mistaken = found.shown & (scores < SURE) & (likeness < ALIKE)
-    odds[..., mistaken], last = -np.inf, (recent or keys)[-1]
-    found.features[mistaken], found.pointers[mistaken] = last.features[mistaken], last.pointers[mistaken]
+    last = (recent or keys)[-1]
+    for number, score in enumerate(scores):
+        seen = [each.portraits[number] for each in (*keys, last) if each.shown[number]]
+        if not (found.shown[number] and seen and _is_there(score, found.portraits[number], seen)):
+            odds[..., number] = -np.inf
+            for new, old in zip(found[:-1], last[:-1], strict=True):
+                new[number] = old[number]  # it is remembered as it was last seen
     return odds, found
 
 
-def _cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    first, second = (each.reshape(len(each), -1) for each in (first, second))
-    return (first * second).sum(axis=1) / np.linalg.norm(first, axis=1) / np.linalg.norm(second, axis=1)
+def _is_there(score: float, portrait: np.ndarray, seen: list[np.ndarray]) -> bool:
+    """After a cut SAM takes the next best thing, and is as sure of it as of an object that has changed.
+    DINOv2 tells the two apart, so its likeness is added to SAM's log odds."""
+    if score >= SURE:
+        return True
+    likeness = max(_look(portrait.tobytes()) @ _look(each.tobytes()) for each in seen)
+    return score + SURE * (likeness / ALIKE - 1) > 0
+
+
+@lru_cache(64)
+def _look(portrait: bytes) -> np.ndarray:
+    """DINOv2's summary of it, of length 1."""
+    import torch
+
+    network, picture = load_backbone(SAM), Image.frombytes("RGB", (PORTRAIT, PORTRAIT), portrait)
+    with torch.inference_mode():
+        summary = network(as_input(picture, network)).pooler_output[0].float().cpu().numpy()
+    return summary / np.linalg.norm(summary)
+
+
+def _portrait(picture: Image.Image, odds: np.ndarray) -> np.ndarray:
+    """What lies in the box around an object, or all of the picture if there is none."""
+    box = Image.fromarray(odds > 0).resize(picture.size).getbbox()
+    return np.asarray(picture.resize((PORTRAIT, PORTRAIT), Image.Resampling.BILINEAR, box))
 
 
 def _run(session: Any, square: np.ndarray, time: int, is_key: bool) -> tuple[np.ndarray, Encoded, np.ndarray]:
     """Last come the log odds that each object is there. They all share one pass of the encoder."""
-    network = load_tracker()
-    answer = network(session, frame_idx=time, frame=as_input(Image.fromarray(square), network))
+    network, picture = load_tracker(), Image.fromarray(square)
+    answer = network(session, frame_idx=time, frame=as_input(picture, network))
     odds = answer.pred_masks[:, 0].float().cpu().numpy()
 
     def outputs(name: str) -> np.ndarray:
@@ -76,7 +102,11 @@ def _run(session: Any, square: np.ndarray, time: int, is_key: bool) -> tuple[np.
 
     scores = outputs("object_score_logits").ravel()
     encoded = Encoded(
-        outputs("maskmem_features"), outputs("object_pointer"), outputs("maskmem_pos_enc")[0], scores > 0
+        outputs("maskmem_features"),
+        outputs("object_pointer"),
+        np.array([_portrait(picture, each) for each in odds]),
+        scores > 0,
+        outputs("maskmem_pos_enc")[0],
     )
     return np.moveaxis(odds, 0, -1), encoded, scores
 
@@ -85,16 +115,35 @@ def _new_session() -> Any:
     network = load_tracker()
     from transformers import Sam2VideoInferenceSession
 
-    return Sam2VideoInferenceSession(inference_device=network.device, dtype=network.dtype)
+    devices = dict.fromkeys(
+        ("inference_device", "inference_state_device", "video_storage_device"), network.device
+    )
+    return Sam2VideoInferenceSession(dtype=network.dtype, **devices)
 
 
 @cache
 def load_tracker() -> Any:
     remedy = "check the network, which the first run needs"
-    return halved_if_faster(load_network(SOURCE, "sam", "Sam2VideoModel", "sam", remedy, _shrink))
+    network = halved_if_faster(load_network(SOURCE, "sam", "Sam2VideoModel", "sam", remedy, _shrink))
+    import torch
+    from transformers import AttentionInterface
+
+    if network.dtype == torch.bfloat16:
+        AttentionInterface.register("segprop", _attend)
+        network.config._attn_implementation = "segprop"  # its public setter prints warnings about SAM
+    return network
+
+
+def _attend(_module: Any, query: Any, key: Any, value: Any, scaling: float, **_: Any) -> tuple[Any, None]:
+    """PyTorch's fused attention gains nothing from bfloat16 on a processor. This takes under half its time."""
+    import torch
+
+    parts = [(rows @ key.mT).softmax(-1) @ value for rows in (query * scaling).split(CACHED_ROWS, -2)]
+    return torch.cat(parts, -2).transpose(1, 2).contiguous(), None
 
 
 def _shrink(config: Any) -> None:
     config.image_size = config.prompt_encoder_config.image_size = SIDE
     config.vision_config.backbone_feature_sizes = [[SIDE // stride] * 2 for stride in STRIDES]
     config.memory_attention_rope_feat_sizes = [SIDE // STRIDES[-1]] * 2
+    config.vision_config.backbone_config.window_size_per_stage = list(WINDOWS)

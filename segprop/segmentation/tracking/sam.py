@@ -46,8 +46,7 @@ class SamMemoryScorer:
 
     def score(self, frame: Frame, memory: Memory[Encoded]) -> Scored:
         odds, encoded = follow(frame[0], memory.keys, memory.recent)
-        is_known = np.any([key.shown for key in memory.keys], axis=0)  # a class may be first marked later
-        odds = np.where(is_known, odds.clip(-CERTAIN, CERTAIN), -CERTAIN)
+        odds = odds.clip(-CERTAIN, CERTAIN)
         shares = softmax(np.insert(odds, self._ground, 0, axis=-1), axis=-1)
         if odds.max() < 0:
             return Scored(shares, memory)
