@@ -1,13 +1,13 @@
 """SAM 2.1's tracker, at half its usual size. Its memory is handed in and out as arrays, so none piles up."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from segprop.features.backbone import SAM, load_backbone
+from segprop.features.backbone import SAM, describe, load_backbone
 from segprop.features.hub import as_input, halved_if_faster, load_network
 from segprop.features.sam import SOURCE
 
@@ -15,51 +15,79 @@ SIDE = 512
 STRIDES = 4, 8, 16  # of the encoder's maps
 WINDOWS = 8, 4, 16, 8  # of its stages. The usual 14 and 7 do not divide these maps, and pad them by 70%
 CACHED_ROWS = 256  # of attention at a time, to stay in the processor's cache
+NOW = 16  # the frame's place in a session, after all that is remembered
 PORTRAIT = 168  # the side of an object's picture
 SURE, ALIKE = 6, 0.4  # log odds that an object is there which need no check; the likeness that tells nothing
 
 
 class Encoded(NamedTuple):
-    """What the tracker remembers of one frame. All but `positions` have a row per object."""
+    """What the tracker remembers of one frame. The first four have a row per object."""
 
     features: np.ndarray
     pointers: np.ndarray
     portraits: np.ndarray
     shown: np.ndarray
     positions: np.ndarray
+    marked: np.ndarray = np.empty(0)
+    """The patches under the frame's marks."""
+    numbers: np.ndarray = np.empty(0)
+    """The class of each."""
 
 
-def encode_masks(square: np.ndarray, masks: Iterable[np.ndarray]) -> Encoded:
+class View:
+    """One frame. The encoder sees it once, however many objects and memories it is asked about."""
+
+    def __init__(self, square: np.ndarray) -> None:
+        self.picture = Image.fromarray(square)
+
+    @cached_property
+    def patches(self) -> np.ndarray:
+        """DINOv2's, since SAM's own features hardly tell one thing from another."""
+        return describe(np.asarray(self.picture), SAM)
+
+    def empty_session(self) -> Any:
+        self._session.reset_tracking_data()  # it keeps the encoder's maps
+        return self._session
+
+    @cached_property
+    def _session(self) -> Any:
+        network = load_tracker()
+        from transformers import Sam2VideoInferenceSession
+
+        # By default its state goes to the processor and back, in copies that nothing waits for.
+        places = "inference_device", "inference_state_device", "video_storage_device"
+        return Sam2VideoInferenceSession(dtype=network.dtype, **dict.fromkeys(places, network.device))
+
+
+def encode_masks(view: View, masks: Iterable[np.ndarray]) -> Encoded:
     """Of a frame whose objects are known. Their masks cover it at any resolution."""
     import torch
 
-    session = _new_session()
+    session = view.empty_session()
     for number, mask in enumerate(masks):
         cover = Image.fromarray(mask.astype(np.float32)).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
-        session.add_mask_inputs(session.obj_id_to_idx(number), 0, torch.tensor(np.array(cover))[None, None])
+        session.add_mask_inputs(session.obj_id_to_idx(number), NOW, torch.tensor(np.array(cover))[None, None])
         session.obj_with_new_inputs.append(number)
-    return _run(session, square, 0, is_key=True)[1]
+    return _run(session, view.picture, is_key=True)[1]
 
 
-def follow(
-    square: np.ndarray, keys: Sequence[Encoded], recent: Sequence[Encoded]
-) -> tuple[np.ndarray, Encoded]:
+def follow(view: View, keys: Sequence[Encoded], recent: Sequence[Encoded]) -> tuple[np.ndarray, Encoded]:
     """Log odds that cover the frame, with the objects last, and what to remember of it."""
     import torch
 
-    session = _new_session()
-    for time, each in enumerate((*keys, *recent)):
+    session = view.empty_session()
+    for time, each in enumerate((*keys, *recent), NOW - len(keys) - len(recent)):
         for number, own in enumerate(zip(each.features, each.pointers, strict=True)):
             tensors = (torch.tensor(array, dtype=session.dtype) for array in (*own, each.positions))
             kept = dict(zip(("maskmem_features", "object_pointer", "maskmem_pos_enc"), tensors, strict=True))
-            session.store_output(session.obj_id_to_idx(number), time, None, kept, time < len(keys))
-    odds, found, scores = _run(session, square, len(keys) + len(recent), is_key=False)
+            session.store_output(session.obj_id_to_idx(number), time, None, kept, time < NOW - len(recent))
+    odds, found, scores = _run(session, view.picture, is_key=False)
     last = (recent or keys)[-1]
     for number, score in enumerate(scores):
         seen = [each.portraits[number] for each in (*keys, last) if each.shown[number]]
         if not (found.shown[number] and seen and _is_there(score, found.portraits[number], seen)):
             odds[..., number] = -np.inf
-            for new, old in zip(found[:-1], last[:-1], strict=True):
+            for new, old in zip(found[:4], last[:4], strict=True):
                 new[number] = old[number]  # it is remembered as it was last seen
     return odds, found
 
@@ -90,14 +118,14 @@ def _portrait(picture: Image.Image, odds: np.ndarray) -> np.ndarray:
     return np.asarray(picture.resize((PORTRAIT, PORTRAIT), Image.Resampling.BILINEAR, box))
 
 
-def _run(session: Any, square: np.ndarray, time: int, is_key: bool) -> tuple[np.ndarray, Encoded, np.ndarray]:
-    """Last come the log odds that each object is there. They all share one pass of the encoder."""
-    network, picture = load_tracker(), Image.fromarray(square)
-    answer = network(session, frame_idx=time, frame=as_input(picture, network))
+def _run(session: Any, picture: Image.Image, is_key: bool) -> tuple[np.ndarray, Encoded, np.ndarray]:
+    """Last come the log odds that each object is there."""
+    network = load_tracker()
+    answer = network(session, frame_idx=NOW, frame=as_input(picture, network))
     odds = answer.pred_masks[:, 0].float().cpu().numpy()
 
     def outputs(name: str) -> np.ndarray:
-        found = (session.get_output(number, time, name, is_key) for number in range(len(odds)))
+        found = (session.get_output(number, NOW, name, is_key) for number in range(len(odds)))
         return np.array([each.float().cpu().numpy() for each in found])
 
     scores = outputs("object_score_logits").ravel()
@@ -109,16 +137,6 @@ def _run(session: Any, square: np.ndarray, time: int, is_key: bool) -> tuple[np.
         outputs("maskmem_pos_enc")[0],
     )
     return np.moveaxis(odds, 0, -1), encoded, scores
-
-
-def _new_session() -> Any:
-    network = load_tracker()
-    from transformers import Sam2VideoInferenceSession
-
-    devices = dict.fromkeys(
-        ("inference_device", "inference_state_device", "video_storage_device"), network.device
-    )
-    return Sam2VideoInferenceSession(dtype=network.dtype, **devices)
 
 
 @cache

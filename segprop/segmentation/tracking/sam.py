@@ -7,7 +7,7 @@ from segprop.core.evidence import Evidence
 from segprop.core.markers import Markers
 from segprop.features.picture import Picture
 from segprop.features.sam import to_square
-from segprop.features.sam_video import SIDE, Encoded, encode_masks, follow
+from segprop.features.sam_video import SIDE, Encoded, View, encode_masks, follow
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.build import build_engine
 from segprop.segmentation.engines.probabilities import ProbabilityMap
@@ -15,8 +15,10 @@ from segprop.segmentation.tracking.memory import Memory, Scored
 
 MOST_RECENT = 3
 CERTAIN = 30  # log odds
-Frame = tuple[np.ndarray, np.ndarray]
-"""SAM's square, and the pixels."""
+SAME = 0.6  # the least cosine of two patches that show one thing
+DOT = 5  # dots to the side of a patch
+Frame = tuple[View, np.ndarray]
+"""SAM's view, and the pixels."""
 
 
 class SamMemoryScorer:
@@ -31,18 +33,32 @@ class SamMemoryScorer:
         return [to_square(picture.pixels, SIDE)]
 
     def frame(self, described: list[np.ndarray], pixels: np.ndarray) -> Frame:
-        return described[0], pixels
+        return View(described[0]), pixels
 
     def remember(
         self, frame: Frame, probabilities: np.ndarray, marks: Markers, tracked: Scored | None
     ) -> Memory[Encoded]:
         winners = probabilities.argmax(axis=-1)
         masks = (winners == column for column in range(self._count) if column != self._ground)
-        return (tracked.memory if tracked else Memory()).with_key(encode_masks(frame[0], masks))
+        key = encode_masks(view := frame[0], masks)
+        if len(marks.columns):
+            cells = marks.where.T * view.patches.shape[:2] // winners.shape
+            rows, columns, classes = np.unique(np.c_[cells, marks.columns], axis=0).T
+            key = key._replace(marked=view.patches[rows, columns], numbers=classes + 1)
+        return (tracked.memory if tracked else Memory()).with_key(key)
 
     def earlier_marks(self, frame: Frame, tracked: Scored, own: Markers) -> np.ndarray:
-        """SAM follows no points."""
-        return np.zeros((1, 1), np.uint8)
+        """SAM follows no points, so each marked patch leaves a dot in the one that is most like it.
+        Without them, a slip of the brush would take a whole part of a thing, and SAM would learn that."""
+        patches = frame[0].patches
+        dots = np.zeros((len(patches) * DOT,) * 2, np.min_scalar_type(self._count))
+        for key in tracked.memory.keys:
+            if len(key.marked):
+                cosines = key.marked @ patches.reshape(-1, patches.shape[-1]).T
+                same = cosines.max(axis=1) > SAME
+                places = np.unravel_index(cosines.argmax(axis=1)[same], patches.shape[:2])
+                dots[DOT // 2 :: DOT, DOT // 2 :: DOT][places] = key.numbers[same]
+        return dots
 
     def score(self, frame: Frame, memory: Memory[Encoded]) -> Scored:
         odds, encoded = follow(frame[0], memory.keys, memory.recent)
