@@ -125,7 +125,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dinov2", action="store_true", help="also with that network's features")
     parser.add_argument(
-        "--sam", type=int, default=0, metavar="N", help="SAM 2.1's tracker on the first N clips"
+        "--sam", type=int, default=0, metavar="N", help="with `sam`, and SAM 2.1's own tracker, on N clips"
     )
     parser.add_argument("--clips", type=int, metavar="N", help="only the first N clips")
     parser.add_argument("--frames", type=int, metavar="N", help="only the first N frames of each")
@@ -147,7 +147,13 @@ def main():
     if few := clips[: options.sam]:
         prompt = best_sam_prompt(few)
         print(f"SAM is given {prompt[0]} points on the object and {prompt[1]} on the background.\n")
-        report(results | {"SAM 2.1 tiny": measure(partial(track_peers.sam_video, prompt=prompt), few)}, few)
+        own = measure(partial(ours, features="sam"), few)
+        peer = measure(partial(track_peers.sam_video, prompt=prompt), few)
+        report(results | {"segprop, sam": own, "SAM 2.1 tiny": peer}, few)
+        ratios = peer.mean(axis=0)[1:] / own.mean(axis=0)[1:]
+        print(
+            "SAM's own tracker takes {:.1f} times as long, and {:.1f} after the first frame.".format(*ratios)
+        )
 
 
 if __name__ == "__main__":

@@ -153,7 +153,7 @@ def load_tracker() -> Any:
 
 
 def _attend(_module: Any, query: Any, key: Any, value: Any, scaling: float, **_: Any) -> tuple[Any, None]:
-    """PyTorch's fused attention gains nothing from bfloat16 on a processor. This takes under half its time."""
+    """PyTorch's fused attention gains nothing from bfloat16 on a processor. This takes half its time."""
     import torch
 
     parts = [(rows @ key.mT).softmax(-1) @ value for rows in (query * scaling).split(CACHED_ROWS, -2)]
