@@ -36,6 +36,14 @@ def test_a_thing_is_known_again_from_far_off_and_another_is_not_taken_for_it(dat
     assert (found[1] == 2).all() and iou(found[2], truth) > 0.5
 
 
+def test_after_a_cut_a_thing_that_sam_doubts_is_known_by_its_look(data):
+    """The car has come much closer."""
+    frames, truths = (read(data, "drift-straight", kind, 0, 7, 12) for kind in ("images", "truth"))
+    frames.insert(2, *read(data, "dog", "images", 1))
+    found = masks(frames, truths[0], {})
+    assert (found[2] == 2).all() and iou(found[3], truths[2]) > 0.8
+
+
 def test_a_slip_is_not_carried_to_the_next_frame(data):
     frames, truths = (read(data, "horsejump-high", kind, 0, 6, 8) for kind in ("images", "truth"))
     y, x = np.unravel_index(ndimage.distance_transform_edt(truths[1] == 1).argmax(), truths[1].shape)
@@ -55,9 +63,9 @@ def balls(*columns):
 def test_a_hidden_thing_is_remembered_as_last_seen_and_a_frame_is_encoded_once():
     key, (view, _), passes = encode_masks(*balls(30, 120)), balls(40, 999), []
     with load_tracker().vision_encoder.register_forward_hook(lambda *_: passes.append(1)):
-        odds, found = follow(view, [key], [])
+        odds, found, _ = follow(view, [key], [])
         follow(view, [key], [found])
-        again, _ = follow(view, [key], [])
+        again, *_ = follow(view, [key], [])
     assert len(passes) == 1 and np.array_equal(odds, again)
     assert (odds.max(axis=(0, 1)) > 0).tolist() == [True, False]
     assert list(map(np.array_equal, found.features, key.features)) == [False, True]

@@ -17,7 +17,9 @@ WINDOWS = 8, 4, 16, 8  # of its stages. The usual 14 and 7 do not divide these m
 CACHED_ROWS = 256  # of attention at a time, to stay in the processor's cache
 NOW = 16  # the frame's place in a session, after all that is remembered
 PORTRAIT = 168  # the side of an object's picture
-SURE, ALIKE = 6, 0.4  # log odds that an object is there which need no check; the likeness that tells nothing
+SURE, ALIKE = 8, 0.5  # log odds that an object is there which need no check; the likeness that tells nothing
+DOUBT = 3  # the log odds against an object that its likeness may outweigh, after a cut
+CUT = 0.3  # the likeness below which two frames are of different shots
 
 
 class Encoded(NamedTuple):
@@ -28,6 +30,7 @@ class Encoded(NamedTuple):
     portraits: np.ndarray
     shown: np.ndarray
     positions: np.ndarray
+    scene: np.ndarray
     marked: np.ndarray = np.empty(0)
     """The patches under the frame's marks."""
     numbers: np.ndarray = np.empty(0)
@@ -71,8 +74,10 @@ def encode_masks(view: View, masks: Iterable[np.ndarray]) -> Encoded:
     return _run(session, view.picture, is_key=True)[1]
 
 
-def follow(view: View, keys: Sequence[Encoded], recent: Sequence[Encoded]) -> tuple[np.ndarray, Encoded]:
-    """Log odds that cover the frame, with the objects last, and what to remember of it."""
+def follow(
+    view: View, keys: Sequence[Encoded], recent: Sequence[Encoded], after_cut: bool = False
+) -> tuple[np.ndarray, Encoded, bool]:
+    """Log odds that cover the frame, with the objects last; what to remember; whether SAM is sure of any."""
     import torch
 
     session = view.empty_session()
@@ -81,15 +86,22 @@ def follow(view: View, keys: Sequence[Encoded], recent: Sequence[Encoded]) -> tu
             tensors = (torch.tensor(array, dtype=session.dtype) for array in (*own, each.positions))
             kept = dict(zip(("maskmem_features", "object_pointer", "maskmem_pos_enc"), tensors, strict=True))
             session.store_output(session.obj_id_to_idx(number), time, None, kept, time < NOW - len(recent))
-    odds, found, scores = _run(session, view.picture, is_key=False)
+    # SAM gives no mask of what it doubts. Within a shot that stands, or a twin would replace a hidden thing.
+    benefit, judge = DOUBT * after_cut, load_tracker().mask_decoder.pred_obj_score_head
+    with judge.register_forward_hook(lambda _module, _given, scores: scores + benefit):
+        odds, found, scores = _run(session, view.picture, is_key=False)
     last = (recent or keys)[-1]
-    for number, score in enumerate(scores):
+    for number, score in enumerate(scores - benefit):
         seen = [each.portraits[number] for each in (*keys, last) if each.shown[number]]
         if not (found.shown[number] and seen and _is_there(score, found.portraits[number], seen)):
             odds[..., number] = -np.inf
             for new, old in zip(found[:4], last[:4], strict=True):
                 new[number] = old[number]  # it is remembered as it was last seen
-    return odds, found
+    return odds, found, bool((scores - benefit > DOUBT).any(where=odds.max(axis=(0, 1)) > 0))
+
+
+def is_cut(before: Encoded, after: Encoded) -> bool:
+    return bool(_look(before.scene.tobytes()) @ _look(after.scene.tobytes()) < CUT)
 
 
 def _is_there(score: float, portrait: np.ndarray, seen: list[np.ndarray]) -> bool:
@@ -135,6 +147,7 @@ def _run(session: Any, picture: Image.Image, is_key: bool) -> tuple[np.ndarray, 
         np.array([_portrait(picture, each) for each in odds]),
         scores > 0,
         outputs("maskmem_pos_enc")[0],
+        np.asarray(picture.resize((PORTRAIT, PORTRAIT), Image.Resampling.BILINEAR)),
     )
     return np.moveaxis(odds, 0, -1), encoded, scores
 

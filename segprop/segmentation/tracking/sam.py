@@ -1,5 +1,7 @@
 """A clip's scorer that asks SAM's tracker. Its coarse answer is then solved along the frame's own edges."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from segprop.core.arrays.odds import softmax
@@ -7,7 +9,7 @@ from segprop.core.evidence import Evidence
 from segprop.core.markers import Markers
 from segprop.features.picture import Picture
 from segprop.features.sam import to_square
-from segprop.features.sam_video import SIDE, Encoded, View, encode_masks, follow
+from segprop.features.sam_video import SIDE, Encoded, View, encode_masks, follow, is_cut
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.build import build_engine
 from segprop.segmentation.engines.probabilities import ProbabilityMap
@@ -22,7 +24,7 @@ Frame = tuple[View, np.ndarray]
 
 
 class SamMemoryScorer:
-    """Each class but the ground is one object to SAM."""
+    """Each class but the ground is one object to SAM. Memory is `lost` from a cut until SAM is sure."""
 
     entry = Encoded
 
@@ -61,12 +63,13 @@ class SamMemoryScorer:
         return dots
 
     def score(self, frame: Frame, memory: Memory[Encoded]) -> Scored:
-        odds, encoded = follow(frame[0], memory.keys, memory.recent)
+        odds, encoded, is_sure = follow(frame[0], memory.keys, memory.recent, after_cut=memory.lost)
         odds = odds.clip(-CERTAIN, CERTAIN)
         shares = softmax(np.insert(odds, self._ground, 0, axis=-1), axis=-1)
         if odds.max() < 0:
-            return Scored(shares, memory)
-        return Scored(shares, Memory(memory.keys, (*memory.recent, encoded)[-MOST_RECENT:]))
+            return Scored(shares, replace(memory, lost=memory.lost or is_cut(memory.last, encoded)))
+        recent = (*memory.recent, encoded)[-MOST_RECENT:]
+        return Scored(shares, Memory(memory.keys, recent, memory.lost and not is_sure))
 
     def solve(self, frame: Frame, shares: np.ndarray) -> ProbabilityMap:
         evidence = Evidence(np.arange(self._count), Markers.none(2, self._count), np.log(shares))
