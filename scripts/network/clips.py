@@ -43,7 +43,7 @@ def wander(count, speed, columns=1):
 
 
 class Layer:
-    """A picture that moves, bends, turns a new side and changes its shade. It is whole if it has no `alpha`."""
+    """A picture that moves, bends, turns a new side and changes its shade. A ground has no `alpha`."""
 
     def __init__(self, image, alpha, number, centre, path, zooms, liveliness):
         """The picture's `centre` follows `path` through the frames."""

@@ -40,7 +40,7 @@ def draw_clip(studio, filmed):
 
 
 def follow(clip, network):
-    """The task of each frame but the first, and the shares that were found. `network` gives the present one."""
+    """The task of each frame but the first, and the shares found. `network` gives the present one."""
     ids = np.union1d(clip.truths[0], [GROUND])
     ids, pictures = ids[ids > 0], [Picture(frame, spacing=clip.spacing) for frame in clip.frames]
     truths = [np.where(np.isin(each, [0, *ids]), each, GROUND)[..., None] == ids for each in clip.truths]

@@ -25,6 +25,7 @@ from segprop.segmentation.tracking.memory import Memory
 
 # What the picture's side counts for beside look or motion, and how many superpixels of a class are compared.
 LOOKS, MOTION = {"keys": (4, 200), "earlier": (5, 130), "last": (8, 360)}, (3, 180)
+ANYWHERE = 4  # a squared distance past which all places are alike, so that a lost thing is found again
 SAMPLED = 5  # one block in so many tries each class's motion
 STIFFNESS = 20  # in square blocks: the motion of a smaller thing is taken for a mere shift
 SEED = 0.9  # the share in the first answer from which a superpixel is a seed
@@ -111,7 +112,7 @@ class Step:
             rows, counts = _thinned(winners := seen.shares.argmax(axis=1), most)
             unlike = squared_distances(seen.appearance[rows], self.appearance)
             apart = squared_distances(place * seen.positions[rows], place * positions)
-            anywhere, nearby = likeness_at(unlike), likeness_at(unlike + np.minimum(apart, 4))
+            anywhere, nearby = likeness_at(unlike), likeness_at(unlike + np.minimum(apart, ANYWHERE))
             areas = (seen.shares[rows].T * seen.sizes[rows] * counts / seen.sizes.sum()).astype(np.float32)
             totals = areas.sum(axis=1, keepdims=True)
             weights, votes = areas / (totals + FLOOR**2), areas @ nearby

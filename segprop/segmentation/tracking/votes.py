@@ -16,6 +16,7 @@ from segprop.segmentation.network.first.guess import guess
 from segprop.segmentation.tracking.features import Step
 from segprop.segmentation.tracking.frame import Frame, Seen
 from segprop.segmentation.tracking.memory import Memory, Scored
+from segprop.segmentation.tracking.parts import odds_of_parts
 
 BLOCKS, DETAIL = 46_000, 0.6  # of the grid, for each axis past the first; superpixels, beside a photo's
 FEWEST_BLOCKS = 40  # the grid is made finer if the smallest class would have fewer
@@ -76,7 +77,8 @@ class VoteScorer:
 
     def score(self, frame: Frame, memory: Memory[Seen]) -> Scored:
         step = Step(frame, memory, self.ground)
-        return self.take(step, guess(frame.as_picture, *step.features()))
+        odds = guess(frame.as_picture, *step.features())
+        return self.take(step, odds + odds_of_parts(step, self.ground) if frame.learnt.size else odds)
 
     def take(self, step: Step, odds: np.ndarray) -> Scored:
         """With the network's answer, by superpixel and class."""

@@ -1,0 +1,33 @@
+"""Learnt features name the same part of a thing even as it turns or grows, so the nearest remembered parts vote.
+
+The step is fitted on colour alone, and this is added to its odds. The weights were chosen on the tuning clips.
+"""
+
+import numpy as np
+
+from segprop.core.arrays.matrices import squared_distances
+from segprop.segmentation.tracking.features import ANYWHERE, Step
+from segprop.segmentation.tracking.frame import Seen
+
+SAY = 0.7
+LEARNT, LOOK, KEY_PLACE, LAST_PLACE = 24, 0.6, 4, 36  # what each squared distance counts for
+STRANGE = 30  # a part that is this far from all others is ground
+BALANCE = 0.3  # at 1 every class would weigh the same, and at 0 every pixel
+FAINTEST = 0.01  # a smaller share is no evidence against a class
+
+
+def odds_of_parts(step: Step, ground: int) -> np.ndarray:
+    """As logarithms, by superpixel and class."""
+
+    def vote(seen: Seen, place: float) -> np.ndarray:
+        apart = np.minimum(place * squared_distances(step.frame.measures.positions, seen.positions), ANYWHERE)
+        apart += LEARNT * squared_distances(step.frame.learnt, seen.learnt)
+        apart += LOOK * squared_distances(step.appearance, seen.appearance)
+        areas = seen.shares * seen.sizes[:, None]
+        areas /= (areas.sum(axis=0) + 1) ** BALANCE
+        votes = np.exp(-apart.clip(max=2 * STRANGE)) @ (areas / areas.mean())
+        votes[:, ground] += np.exp(-STRANGE)
+        return votes / votes.sum(axis=1, keepdims=True) + FAINTEST
+
+    by_keys = np.mean([vote(key, KEY_PLACE) for key in step.keys], axis=0)
+    return SAY * np.log(by_keys * vote((step.recent or step.keys)[-1], LAST_PLACE))
