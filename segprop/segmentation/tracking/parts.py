@@ -1,6 +1,6 @@
-"""Learnt features name the same part of a thing even as it turns or grows, so the nearest remembered parts vote.
+"""Learnt features know a part of a thing even as it turns or grows, so the nearest remembered parts vote.
 
-The step is fitted on colour alone, and this is added to its odds. The weights were chosen on the tuning clips.
+The step is fitted on colour alone, and this is added to its odds. Its weights come from the tuning clips.
 """
 
 import numpy as np
