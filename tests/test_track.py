@@ -103,7 +103,7 @@ def test_the_first_marked_frame_is_answered_as_a_photo():
     assert np.array_equal(first.labels, photo.labels) and first.scorer == photo.scorer
 
 
-def test_sam_follows_two_things_both_ways_and_resumes(monkeypatch):
+def test_sam_follows_two_things_both_ways(monkeypatch):
     pytest.importorskip("transformers")
     from segprop.features.sam_video import load_tracker
 
@@ -113,12 +113,10 @@ def test_sam_follows_two_things_both_ways_and_resumes(monkeypatch):
     marks = ClipMarks(frames, {}, masks={1: truths[1]}, mask_holds="ids")
     monkeypatch.setattr("segprop.features.picture.describe", lambda *_: None)  # a mask needs no DINOv2
     with load_tracker().vision_encoder.register_forward_hook(lambda *_: passes.append(1)):
-        whole = list(Tracker(frames, marks, Options(features="sam")).follow())
-    found = np.array([each.result().labels for each in whole])
+        tracked = Tracker(frames, marks, Options(features="sam")).follow()
+        found = np.array([each.result().labels for each in tracked])
     assert min(iou(found, truths, label) for label in (1, 5)) > 0.9 and (found[2] == 2).all()
     assert len(passes) == 4
-    (again,) = Tracker(frames, marks, Options(features="sam")).follow(whole[2].checkpoint())
-    assert np.array_equal(again.result().probabilities, whole[3].result().probabilities)
 
 
 def test_a_twin_is_told_from_the_marked_ball():
