@@ -126,6 +126,18 @@ def test_a_twin_is_told_from_the_marked_ball():
     assert iou(masks(frames, {0: strokes}), truths) > 0.9
 
 
+def test_a_newcomer_stays_out_and_a_still_scene_does_not_flicker():
+    frames, truths = clip((1, RED, 25, [40] * 12), (2, (200, 90, 60), 65, range(190, 70, -10)))
+    found = masks(frames, {0: strokes_on(truths[0])})
+    assert iou(found, truths) > 0.95 and (found[2:] != found[1:-1]).sum(axis=(1, 2)).max() < 15
+
+
+def test_like_things_that_cross_keep_their_ids():
+    frames, truths = clip((1, RED, 38, range(20, 140, 8)), (3, RED, 52, range(140, 20, -8)))
+    found = masks(frames, {0: strokes_on(truths[0])})
+    assert min(iou(found[-4:], truths[-4:], label) for label in (1, 3)) > 0.85
+
+
 def test_a_stroke_on_a_frame_that_went_wrong_mends_its_neighbours():
     frames, truths = clip((1, RED, 25, range(20, 100, 8)), (1, BLUE, 65, range(190, 70, -12)))
     first = {0: strokes_on(truths[0])}

@@ -21,7 +21,7 @@ from segprop.segmentation.network.layers import Network
 from segprop.segmentation.network.weights import read_weights, weights_file
 from segprop.segmentation.segmenter import segment
 from segprop.segmentation.tracking.features import Step
-from segprop.segmentation.tracking.votes import VoteScorer
+from segprop.segmentation.tracking.step import StepScorer
 
 STEPS, BATCH, RATE, DECAY = 6500, 4, 0.003, 0.1
 USES, KEPT = 3.5, 2500  # how often an example is seen, and how many are at hand
@@ -45,7 +45,7 @@ def follow(clip, network):
     ids, pictures = ids[ids > 0], [Picture(frame, spacing=clip.spacing) for frame in clip.frames]
     truths = [np.where(np.isin(each, [0, *ids]), each, GROUND)[..., None] == ids for each in clip.truths]
     probabilities, marks = _first_answer(clip.frames[0], truths[0])
-    scorer = VoteScorer(pictures[0], probabilities.argmax(axis=-1) + 1, len(ids), 0, EFTP())
+    scorer = StepScorer(pictures[0], probabilities.argmax(axis=-1) + 1, len(ids), 0, EFTP())
     frames = (scorer.frame(scorer.describe(picture), picture.pixels) for picture in pictures)
     memory = scorer.remember(next(frames), probabilities, marks, None)
     for frame, truth in zip(frames, truths[1:], strict=True):

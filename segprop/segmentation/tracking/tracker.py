@@ -26,10 +26,10 @@ from segprop.segmentation.tracking.correct import correct
 from segprop.segmentation.tracking.memory import ClipScorer, read_checkpoint, write_checkpoint
 from segprop.segmentation.tracking.order import Correction, Sweep
 from segprop.segmentation.tracking.sam import SamMemoryScorer
+from segprop.segmentation.tracking.step import StepScorer
 from segprop.segmentation.tracking.store import Store, TemporaryStore, pack, unpack
 from segprop.segmentation.tracking.tracked import Tracked, key_of
 from segprop.segmentation.tracking.trails import Answer, Trail, Trails
-from segprop.segmentation.tracking.votes import VoteScorer
 
 MISSED = 0.5  # a thing of which less than this was tracked has a new look
 
@@ -74,7 +74,7 @@ class Tracker:
         scorer: ClipScorer = (
             SamMemoryScorer(picture.spacing, self._count, ground, options.method)
             if options.wants_sam
-            else VoteScorer(picture, numbers, self._count, ground, options.method)
+            else StepScorer(picture, numbers, self._count, ground, options.method)
         )
         self._trails, self._ground = Trails(scorer, self._picture, store), ground
         probabilities = self._certain(numbers)

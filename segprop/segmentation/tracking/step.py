@@ -26,7 +26,7 @@ DOT_SPACING, FREE = 10, 0.025  # in blocks, and as a share of the picture's side
 GROWTH = 1.2  # makes up for the blur of carrying a mended part from superpixel to superpixel
 
 
-class VoteScorer:
+class StepScorer:
     entry = Seen
 
     def __init__(self, first: Picture, numbers: np.ndarray, count: int, ground: int, method: Method) -> None:
