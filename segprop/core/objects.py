@@ -3,8 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
+
+from segprop.core.arrays.tiles import relative, shape_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,5 +82,25 @@ class Objects:
         return numbers
 
 
+def union(objects: Sequence[Object]) -> Object:
+    """With the first one's class and number."""
+    sides = zip(*(one.box for one in objects), strict=True)
+    box = tuple(slice(min(own.start for own in side), max(own.stop for own in side)) for side in sides)
+    mask = np.zeros(shape_of(box), bool)
+    for one in objects:
+        mask[relative(one.box, box)] |= one.mask
+    return replace(objects[0], box=box, mask=mask)
+
+
 def size_name(ndim: int) -> str:
     return "area" if ndim == 2 else "volume"
+
+
+class Track(NamedTuple):
+    """One object through a clip. It may be missing from some frames between its first and its last."""
+
+    class_id: int
+    first: int
+    last: int
+    parent: int = 0
+    """The mother's number."""

@@ -31,11 +31,15 @@ def parting_of(options: Options, class_count: int, spacing: Sequence[float] | No
 
 
 def objects_of(answer: Answer, class_ids: Collection[int], min_size: int | None = None) -> Objects:
-    """Those that the user told apart, then whatever else of these classes can be parted, and then edited."""
+    return apply_edits(unedited_objects(answer, class_ids, min_size), answer.annotations.edits)
+
+
+def unedited_objects(answer: Answer, class_ids: Collection[int], min_size: int | None = None) -> Objects:
+    """Those that the user told apart, and then whatever else of these classes can be parted."""
     given, marked = answer.given, answer.annotations
     members = [each for each in given if np.count_nonzero(each.mask) >= (min_size or 0)]
     parting = parting_of(answer.options, len(marked.ids), answer.image.spacing)
     for class_id in (each for each in class_ids if each in marked.ids):
         mask = answer.numbers == marked.number(class_id)
         members += find_objects(mask, class_id, parting, min_size, given, answer.image.values, answer.numbers)
-    return apply_edits(replace(given, members=tuple(members)), marked.edits)
+    return replace(given, members=tuple(members))

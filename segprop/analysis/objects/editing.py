@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from segprop.core.arrays.tiles import relative
 from segprop.core.edits import JOIN, SPLIT, ObjectEdit
-from segprop.core.objects import Object, Objects
+from segprop.core.objects import Object, Objects, union
 
 STEP = 0.25  # pixels between the samples of a path
 OVERRUN = 0.5  # a line that stops short goes on at each end, by this share of its length within the object
@@ -62,12 +61,7 @@ def _joined(touched: dict[int, Object]) -> dict[int, Object | None]:
         return {}
     class_id = next(iter(touched.values())).class_id
     alike = {number: one for number, one in touched.items() if one.class_id == class_id}
-    sides = zip(*(one.box for one in alike.values()), strict=True)
-    box = tuple(slice(min(own.start for own in side), max(own.stop for own in side)) for side in sides)
-    mask = np.zeros([side.stop - side.start for side in box], bool)
-    for one in alike.values():
-        mask[relative(one.box, box)] |= one.mask
-    return dict.fromkeys(alike) | {min(alike): Object(class_id, box, mask, number=alike[min(alike)].number)}
+    return dict.fromkeys(alike) | {min(alike): union([alike[number] for number in sorted(alike)])}
 
 
 def _split(one: Object, path: np.ndarray) -> list[Object]:
