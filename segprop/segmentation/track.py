@@ -24,7 +24,8 @@ from segprop.segmentation.models.storage import StoredModel
 from segprop.segmentation.options import Options
 from segprop.segmentation.result import Result
 from segprop.segmentation.segmenter import MaskLike
-from segprop.segmentation.tracking.learnt import LearntTracker, choose_tracker
+from segprop.segmentation.tracking.choice import choose_tracker
+from segprop.segmentation.tracking.learnt import LearntTracker
 from segprop.segmentation.tracking.spool import Spool
 from segprop.segmentation.tracking.tracker import Tracker
 

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from segprop.io.shapes.shapes import Shape, ShapeList
 
 AS_MASK = "give a whole mask with --masks (masks in Python)"
 NO_ANCHOR = f"no frame has strokes of two classes; mark the object and its background on one, or {AS_MASK}"
+PICTURES = "marks", "mask", "mask_objects"
 
 
 @dataclass(frozen=True)
@@ -31,26 +33,40 @@ class Packed:
     """One frame's marks, compressed, since any number of frames may have some."""
 
     rest: Annotations
-    pictures: tuple[bytes, ...]
-    """The strokes, and any mask."""
+    pictures: dict[str, tuple[str, bytes]]
+    """The type and the pixels of each of PICTURES that it has."""
     weight: tuple[int, bool, int]
     """How much it says: its classes, whether it gives whole things, and its marked pixels."""
 
     @classmethod
     def of(cls, annotations: Annotations) -> "Packed":
         marks, mask = annotations.marks, annotations.mask
-        pictures = (each.astype(marks.dtype, copy=False) for each in (marks, mask) if each is not None)
-        rest = replace(annotations, marks=np.broadcast_to(marks.dtype.type(0), marks.shape), mask=None)
+        pictures = {
+            name: (each.dtype.str, zlib.compress(each.tobytes(), 1))
+            for name in PICTURES
+            if (each := getattr(annotations, name)) is not None
+        }
+        blank = np.broadcast_to(marks.dtype.type(0), marks.shape)
+        rest = replace(annotations, marks=blank, mask=None, mask_objects=None)
         is_whole = mask is not None or annotations.has_objects
         weight = len(annotations.ids), is_whole, int(np.count_nonzero(marks)) + len(annotations.clicks)
-        return cls(rest, tuple(zlib.compress(each.tobytes(), 1) for each in pictures), weight)
+        return cls(rest, pictures, weight)
 
     def unpack(self) -> Annotations:
-        blank = self.rest.marks
-        marks, *mask = (
-            np.frombuffer(zlib.decompress(each), blank.dtype).reshape(blank.shape) for each in self.pictures
+        pictures: dict[str, Any] = {
+            name: np.frombuffer(zlib.decompress(pixels), dtype).reshape(self.rest.marks.shape)
+            for name, (dtype, pixels) in self.pictures.items()
+        }
+        return replace(self.rest, **pictures)
+
+    @property
+    def has_objects(self) -> bool:
+        rest = self.rest
+        return (
+            bool(rest.boxes)
+            or any(each.is_object for each in rest.outlines)
+            or "mask_objects" in self.pictures
         )
-        return replace(self.rest, marks=marks, mask=mask[0] if mask else None)
 
 
 class ClipMarks(Mapping[int, Annotations]):
@@ -147,19 +163,34 @@ class ClipMarks(Mapping[int, Annotations]):
             clicks=own.clicks,
             outlines=own.outlines,
             mask=own.mask,
+            mask_objects=own.mask_objects,
+            edits=own.edits,
         )
+
+    @property
+    def has_objects(self) -> bool:
+        """Whether any frame tells objects apart: by boxes, outlines or a numbered mask."""
+        return any(each.has_objects for each in self._frames.values())
 
     def fullest(self) -> int:
         """The frame whose marks say the most."""
         return max(self, key=lambda index: self._frames[index].weight, default=0)
 
     def describe(self, index: int | None = None) -> object:
-        """All that decides the masks: one frame's marks, or what all frames share."""
+        """All that decides the masks and objects: one frame's marks, or what all frames share."""
         if index is None:
             classes = self.classes
             return classes.ids, classes.colours, classes.names, classes.background, sorted(self._marked)
         own, rest = self._frames[index], self._frames[index].rest
-        return index, rest.ids, rest.boxes, rest.clicks, own.pictures, self._shape_lists.get(index)
+        return (
+            index,
+            rest.ids,
+            rest.boxes,
+            rest.clicks,
+            rest.edits,
+            own.pictures,
+            self._shape_lists.get(index),
+        )
 
     @property
     def _ids(self) -> set[int]:
@@ -178,7 +209,7 @@ class ClipMarks(Mapping[int, Annotations]):
         return self._frames[index].unpack() if index in self._frames else Annotations.blank(shape)
 
     def _add(self, index: int, annotations: Annotations, source: Path | None) -> None:
-        if annotations.ids:
+        if annotations.ids or annotations.edits:
             if self._known:
                 annotations = among_known(annotations.outlines_as_strokes(), self._known, source)
             self._frames[index] = Packed.of(annotations)
@@ -199,7 +230,7 @@ class ClipMarks(Mapping[int, Annotations]):
             kind=SAVED_AS_IDS,
             background=whole.background or own.background,
             mask=whole.with_classes(own.ids).mask,
-            mask_objects=None,
+            mask_objects=whole.mask_objects,
             history=None,
         )
         if whole.ids:

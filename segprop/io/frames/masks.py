@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import scipy
 
-from segprop.core.annotations import Annotations
+from segprop.core.annotations import OBJECT, Annotations
 from segprop.core.arguments import ImageLike, file_of
 from segprop.core.errors import blaming
 from segprop.core.image import Image
@@ -45,6 +45,7 @@ def read_masks(
             names=whole.names,
             background=whole.background if whole.background in ids else None,
             mask=numbers.marks,
+            mask_objects=whole.mask_objects if OBJECT in ids else None,
         )
         yield index, own
 

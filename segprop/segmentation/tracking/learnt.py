@@ -5,31 +5,16 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
-from segprop.core.errors import InputError, blaming
-from segprop.features.picture import Picture
 from segprop.io.annotations import with_background
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.marks import ClipMarks
 from segprop.segmentation.models.examples import Example
-from segprop.segmentation.models.kind import Kind
 from segprop.segmentation.options import Options
-from segprop.segmentation.plan import make_plan
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
 from segprop.segmentation.solve import solve
 from segprop.segmentation.tracking.store import Store
 from segprop.segmentation.tracking.tracked import Tracked, key_of
-from segprop.segmentation.tracking.tracker import Tracker
-
-
-def choose_tracker(clip: Clip, marks: ClipMarks, options: Options) -> "Tracker | LearntTracker":
-    sample = clip.sample
-    with blaming(clip.describe(0)):
-        sample.channels(options.channels)
-        if options.model:
-            options.model.kind.check(Kind.of(sample))
-    is_learnt = options.model or _finds_all(clip, marks, options)
-    return (LearntTracker if is_learnt else Tracker)(clip, marks, options)
 
 
 class LearntTracker:
@@ -75,20 +60,3 @@ class _Examples(Sequence[Example]):
     def __getitem__(self, place: Any) -> Any:
         index = self._indices[place]
         return Example(self._clip.describe(index), self._clip.photo(index), self._marks[index])
-
-
-def _finds_all(clip: Clip, marks: ClipMarks, options: Options) -> bool:
-    """The frame with the most marks decides, since the others may be mere corrections."""
-    if options.wants_sam and options.insists_on("features"):
-        if options.find == "all" and options.insists_on("find"):
-            raise InputError("--find all does not ask SAM; give --features dinov2")
-        return False
-    if options.find == "marked" or (
-        options.find == "auto" and 0 in marks.classes.ids
-    ):  # no model has an id 0
-        return False
-    if (own := marks.on(index := marks.fullest())).mask is not None or own.object_ids:
-        return options.find == "all"
-    photo = clip.photo(index)
-    picture = Picture(photo.channels(options.channels), spacing=photo.spacing)
-    return make_plan(picture, marks[index], options).find == "all"

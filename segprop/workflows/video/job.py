@@ -15,7 +15,8 @@ from segprop.io.writer import digest
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.solve import solve
-from segprop.segmentation.tracking.learnt import LearntTracker, choose_tracker
+from segprop.segmentation.tracking.choice import choose_tracker
+from segprop.segmentation.tracking.learnt import LearntTracker
 from segprop.segmentation.tracking.tracked import Tracked, key_of
 from segprop.segmentation.tracking.tracker import Tracker
 from segprop.workflows.exports import COCO
