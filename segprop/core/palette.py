@@ -47,10 +47,10 @@ def default_colours(ids: Sequence[int]) -> list[Colour]:
     """Small ids always get the same colour; others take the named colours that are left, then new hues."""
     own = dict(enumerate([NAMED["black"], *BRIGHT]))
     spare = iter([colour for class_id, colour in own.items() if class_id and class_id not in ids])
-    return [own.get(class_id) or next(spare, None) or _hue(class_id) for class_id in ids]
+    return [own.get(class_id) or next(spare, None) or hue_of(class_id) for class_id in ids]
 
 
-def _hue(class_id: int) -> Colour:
+def hue_of(class_id: int) -> Colour:
     # Steps of the golden angle keep near ids far apart.
     red, green, blue = colorsys.hsv_to_rgb(class_id * 0.618034 % 1, 0.85 - class_id % 3 * 0.2, 0.95)
     return round(red * 255), round(green * 255), round(blue * 255)

@@ -1,1 +1,1 @@
-"""The page by which a batch that counts objects is checked."""
+"""The pages by which counted and tracked objects are checked."""

@@ -27,18 +27,12 @@ from segprop.workflows.evaluation.report.plots import INCHES, Plot, line_style
 
 
 def render_check(pictures: Sequence[PictureCounts], failed: Sequence[str], names: Mapping[int, str]) -> bytes:
-    loader = PrefixLoader(
-        {"check": PackageLoader(__package__, "."), "report": PackageLoader(report.__name__, ".")}
-    )
-    environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"short": short, "embedded": lambda path: data_address(path.read_bytes(), "jpeg")}
-    environment.filters["link"] = lambda path: quote(os.fsencode(f"{path.parent.name}/{path.name}"))
     class_ids = sorted({class_id for each in pictures for class_id in each.counts})
     kinds = sorted({kind for each in pictures for kind in each.medians})
     classes = [
         {
             "id": class_id,
-            "title": f"Class {class_id}" + (f", {names[class_id]}" if class_id in names else ""),
+            "title": class_title(class_id, names),
             "total": sum(each.counts.get(class_id, 0) for each in pictures),
             "plots": [
                 _plot_counts(pictures, class_id),
@@ -53,7 +47,8 @@ def render_check(pictures: Sequence[PictureCounts], failed: Sequence[str], names
         "Furthest from the rest": furthest(pictures),
         "Most in doubt": most_in_doubt(pictures),
     }
-    page = environment.get_template("check/page.html").render(
+    return render(
+        "page.html",
         pictures=pictures,
         failed=failed,
         classes=classes,
@@ -61,7 +56,20 @@ def render_check(pictures: Sequence[PictureCounts], failed: Sequence[str], names
         galleries=galleries,
         blurred={each.id for each, _ in soft},
     )
-    return page.encode(errors="backslashreplace")
+
+
+def render(template: str, **values: object) -> bytes:
+    loader = PrefixLoader(
+        {"check": PackageLoader(__package__, "."), "report": PackageLoader(report.__name__, ".")}
+    )
+    environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"short": short, "embedded": lambda path: data_address(path.read_bytes(), "jpeg")}
+    environment.filters["link"] = lambda path: quote(os.fsencode(f"{path.parent.name}/{path.name}"))
+    return environment.get_template(f"check/{template}").render(values).encode(errors="backslashreplace")
+
+
+def class_title(class_id: int, names: Mapping[int, str]) -> str:
+    return f"Class {class_id}" + (f", {names[class_id]}" if class_id in names else "")
 
 
 def _plot_counts(pictures: Sequence[PictureCounts], class_id: int) -> Plot:
@@ -70,7 +78,7 @@ def _plot_counts(pictures: Sequence[PictureCounts], class_id: int) -> Plot:
     axes.stairs(counts, np.arange(len(counts) + 1) + 0.5, fill=True, color=line_style(0)["color"])
     axes.set(xlabel="Picture, by its row in the table", ylabel="Objects", xlim=(0.5, len(counts) + 0.5))
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    return _embed(figure, "Counts by picture")
+    return embed(figure, "Counts by picture")
 
 
 def _plot_sizes(pictures: Sequence[PictureCounts], kind: SizeGroup) -> Plot:
@@ -84,9 +92,9 @@ def _plot_sizes(pictures: Sequence[PictureCounts], kind: SizeGroup) -> Plot:
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if len(edges) < 10 * BINS_PER_DOUBLING else (1,)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: short(value)))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    return _embed(figure, f"Sizes, in {kind.unit}")
+    return embed(figure, f"Sizes, in {kind.unit}")
 
 
-def _embed(figure: Figure, description: str) -> Plot:
+def embed(figure: Figure, description: str) -> Plot:
     figure.axes[0].yaxis.set_major_locator(MaxNLocator("auto", integer=True))
     return Plot(data_address(encode_figure(figure, ".svg"), "svg+xml"), description)
