@@ -82,7 +82,7 @@ def class_totals(
         size_name(numbers.ndim),
         _calibration(photo).steps_at(range(numbers.shape[-2])).prod(axis=1),
     )
-    areas, means = _areas_and_means(numbers, len(class_ids), photo.values, by_row)
+    areas, means = areas_and_means(numbers, len(class_ids), photo.values, by_row)
     sizes = defaultdict(list)
     for each in objects:
         sizes[each.class_id].append((each.mask.sum(axis=-1) @ by_row[each.box[-2]]).sum())
@@ -97,7 +97,7 @@ def class_totals(
     return {"unit": scale_of(photo)[1]} | totals
 
 
-def _areas_and_means(
+def areas_and_means(
     numbers: np.ndarray, count: int, pixels: np.ndarray, by_row: np.ndarray
 ) -> tuple[list[float], list[list[float]]]:
     """By class. `by_row` is the size of a pixel, and a channel's mean is that of its finite values."""

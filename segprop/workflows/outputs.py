@@ -107,11 +107,15 @@ class Outputs:
         return draw_overlay(self.image.rgb, self.result.numbers, self.annotations, self.found)
 
     def picture(self, picture: np.ndarray, suffix: str) -> bytes:
-        """With the image's scale and colour profile."""
-        calibration, profile = self.image.calibration, self.image.profile
-        if suffix.lower().endswith(ARRAY_SUFFIXES):
-            return encode_array(picture, suffix, (self.axes + "S")[: picture.ndim], calibration, profile)
-        return encode_picture(picture, suffix, calibration, profile)
+        return encode_like(self.image, picture, suffix)
+
+
+def encode_like(image: Image, picture: np.ndarray, suffix: str) -> bytes:
+    """With the image's scale and colour profile."""
+    if suffix.lower().endswith(ARRAY_SUFFIXES):
+        axes = ("ZYX"[-len(image.shape) :] + "S")[: picture.ndim]
+        return encode_array(picture, suffix, axes, image.calibration, image.profile)
+    return encode_picture(picture, suffix, image.calibration, image.profile)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,14 @@ from typing import Any
 
 import click
 
-from segprop.apps.cli.options import check_needs, take_cutting, take_extras, take_options, was_given
+from segprop.apps.cli.options import (
+    check_needs,
+    take_counting,
+    take_cutting,
+    take_extras,
+    take_options,
+    was_given,
+)
 from segprop.apps.cli.terminal import open_runner, remark, remark_find, remark_least_sure, say
 from segprop.apps.cli.usage import shared
 from segprop.core.annotations import Annotations
@@ -21,10 +28,11 @@ from segprop.segmentation.tracking.learnt import LearntTracker
 from segprop.workflows.exports import COCO
 from segprop.workflows.runner.receipts import Outcome
 from segprop.workflows.video.job import Track
+from segprop.workflows.video.linked import CTC, MOT
 from segprop.workflows.video.stills import save_frames
 from segprop.workflows.video.summaries import TABLE, VIDEO
 
-EXPORTS = {"table": TABLE, "video": VIDEO, "coco": COCO}  # by flag
+EXPORTS = {"table": TABLE, "video": VIDEO, "coco": COCO, "mot": MOT, "ctc": CTC}  # by flag
 MOST_CHANGES = 10  # that are told of one class
 OnFrame = tuple[str, Sequence[float]]
 
@@ -50,6 +58,7 @@ def run(
         mask_holds=("--masks", masks), unmarked=("--scribbles", scribbles), palette=("--scribbles", scribbles)
     )
     cutting, options = take_cutting(flags), take_options(flags, scribbles)
+    counting = take_counting(flags)
     with (
         closing(open_clip(source, options.axes, options.spacing, options.series)) as clip,
         open_runner() as runner,
@@ -73,7 +82,7 @@ def run(
         videos = {kind: path for kind in ("alpha", "matte") if (path := flags[f"{kind}_video"])}
         only_videos = videos and not (flags["cutouts"] or cutting.crop or cutting.background)
         extras = tuple(kind for kind in take_extras(flags) if not (kind == "cutout" and only_videos))
-        track = Track(clip, marks, out, options, extras, exports, cutting, videos)
+        track = Track(clip, marks, out, options, extras, exports, cutting, videos, counting)
         outcomes, tables = track.run(runner)
         reused = sum(each.reused for each in outcomes)
         remark(f"{len(clip)} frames done ({reused} of them earlier), from the marks of {len(marks)}")

@@ -25,7 +25,11 @@ class Annotated:
 
 
 def encode_instances(
-    photos: Iterable[Annotated], class_ids: Iterable[int], names: Mapping[int, str], polygons: bool = False
+    photos: Iterable[Annotated],
+    class_ids: Iterable[int],
+    names: Mapping[int, str],
+    polygons: bool = False,
+    tracked: bool = False,
 ) -> Iterator[bytes]:
     """In pieces, of one annotation at most. The categories are `class_ids`, and any others that are used."""
     images: list[dict[str, Any]] = []
@@ -41,6 +45,8 @@ def encode_instances(
             annotation |= {"iscrowd": int(shape.is_crowd)} | _describe(shape, height, width)
             if shape.number:  # an annotation's own id counts through all the photos
                 annotation["object"] = shape.number
+            if tracked:  # where CVAT looks for it
+                annotation["attributes"] = {"track_id": shape.number}
             if polygons and not shape.is_crowd:  # COCO's crowds are always runs
                 annotation |= {"segmentation": _polygons(shape)}
             yield b", " * (count > 1) + json.dumps(annotation).encode()

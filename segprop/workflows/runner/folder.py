@@ -3,7 +3,7 @@
 import filecmp
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 from segprop.core.errors import InputError, one_line
 from segprop.io.atomic import DISK_FULL, check_outputs, remove_drafts, write_files
 from segprop.io.folders import Case, fold_name
+from segprop.io.frames.folder import natural_key
 from segprop.io.writer import CORRECTED, Contents, Say, Writer
 from segprop.workflows.runner.receipts import (
     RECEIPTS,
@@ -38,6 +39,7 @@ class OutputFolder:
         self.out, self._command, self._writer = out, command, Writer([out], say)
         self._sources, self._masks = {source.resolve() for source in sources}, masks and masks.resolve()
         self._folders: list[str] = []
+        self._is_withdrawn = False
         self.tables = self._read_tables()
         """The digests of those that an earlier run asked for, and that the user has not deleted since."""
 
@@ -55,7 +57,7 @@ class OutputFolder:
                 remove_drafts(target)
             self.tables = self._read_tables()
             if any(each.command != self._command for each in self._read_receipts()):
-                self.drop_tables(list(self.tables))
+                self.drop_tables(set(self.tables))
                 self.retire(lambda each: each.command != self._command)
             yield
 
@@ -87,7 +89,7 @@ class OutputFolder:
 
     def retire(self, is_stale: Callable[[Receipt], bool]) -> None:
         for receipt in filter(is_stale, self._read_receipts()):
-            self._withdraw_tables()
+            self.withdraw_tables()
             self._set_aside(receipt.files)
             receipt_path(self.out, receipt.id).unlink()
 
@@ -110,13 +112,36 @@ class OutputFolder:
         return replace(outcome, files={})
 
     def write_table(self, name: str, contents: Contents) -> None:
-        path = self.out / name
-        self.tables[name] = self._writer.write({path: contents}, {path: self.tables.get(name, "")})[path]
-        self._write_tables()
+        self.write_tables([(name, contents)])
 
-    def drop_tables(self, names: Sequence[str]) -> None:
+    def write_tables(self, files: Iterable[tuple[str, Contents]]) -> None:
+        """There may be one for each frame, so they are recorded together."""
+        try:
+            for name, contents in files:
+                path = self.out / name
+                written = self._writer.write({path: contents}, {path: self.tables.get(name, "")})
+                self.tables[name], self._is_withdrawn = written[path], False
+        finally:
+            self._write_tables()
+
+    def withdraw_tables(self) -> None:
+        """Before a result that they list changes, so that a run which is stopped leaves no false table."""
+        if self._is_withdrawn:
+            return
+        standing = {name: own for name, own in self.tables.items() if own != WITHDRAWN}
+        self.tables = dict.fromkeys(self.tables, WITHDRAWN)
+        try:
+            for name, own in standing.items():
+                self._writer.remove(self.out / name, own)
+        finally:
+            self.tables |= {name: own for name, own in standing.items() if (self.out / name).exists()}
+            if standing:
+                self._write_tables()
+        self._is_withdrawn = True
+
+    def drop_tables(self, names: Collection[str]) -> None:
         """They will not be rebuilt."""
-        self._set_aside(names)
+        self._set_aside(sorted(names))
         self.tables = {name: own for name, own in self.tables.items() if name not in names}
         self._write_tables()
 
@@ -125,7 +150,7 @@ class OutputFolder:
         # Outputs that were not asked for this time may still hold.
         digests = old.intact(self.out) if old and outcome.key and outcome.key == old.key else {}
         if old:
-            self._withdraw_tables()
+            self.withdraw_tables()
         # Namesakes would pass for this case's results, whoever made them.
         namesakes = (f"{folder}/{case.id}{suffix}" for folder in self._folders for suffix in RESULT_SUFFIXES)
         earlier = old.files if old else {}
@@ -153,13 +178,6 @@ class OutputFolder:
             ):
                 self._writer.set_aside(path, "is out of date")
 
-    def _withdraw_tables(self) -> None:
-        """Before a result that they list changes, so that a run which is stopped leaves no false table."""
-        for name in [name for name, own in self.tables.items() if own != WITHDRAWN]:
-            self._writer.remove(self.out / name, self.tables[name])
-            self.tables[name] = WITHDRAWN
-            self._write_tables()
-
     def _read_tables(self) -> dict[str, str]:
         try:
             kept = dict(json.loads((self.out / RECEIPTS / "tables").read_bytes()))
@@ -173,7 +191,7 @@ class OutputFolder:
 
     def _read_receipts(self) -> list[Receipt]:
         found = filter(None, map(read_receipt, (self.out / RECEIPTS).glob("*.json")))
-        return sorted(found, key=lambda receipt: receipt.id)
+        return sorted(found, key=lambda receipt: (natural_key(receipt.id), receipt.id))
 
     def _is_of(self, receipt: Receipt, named: Mapping[str, Case]) -> bool:
         """Whether it is of one of these photos or of a copy, as far as can be told."""

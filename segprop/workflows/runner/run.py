@@ -12,6 +12,7 @@ from joblib import cpu_count
 from segprop.core.arguments import Progress
 from segprop.core.errors import ConvergenceWarning, InputError, MissingExtraError, one_line
 from segprop.io.folders import Case
+from segprop.io.frames.folder import natural_key
 from segprop.io.writer import Say
 from segprop.workflows.runner.cluster import Cluster
 from segprop.workflows.runner.folder import OutputFolder
@@ -79,7 +80,7 @@ class Runner:
                 self.say(f"failed: {outcome.error}")
             elif not outcome.report.get("converged", True):
                 self.say(f"warning: the solve for {outcome.id!r} did not converge")
-        return sorted(outcomes, key=lambda outcome: outcome.id)
+        return sorted(outcomes, key=lambda outcome: (natural_key(outcome.id), outcome.id))
 
     def _share_out(
         self, title: str, unit: str, task: Callable[[Item], Answer], items: Sequence[Item], done: int = 0

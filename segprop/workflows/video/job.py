@@ -1,9 +1,10 @@
 """Track one clip into a folder. A frame is done again only if what its mask depends on has changed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from segprop.core.errors import InputError, blaming
 from segprop.io.atomic import check_outputs
@@ -19,17 +20,23 @@ from segprop.segmentation.tracking.choice import choose_tracker
 from segprop.segmentation.tracking.learnt import LearntTracker
 from segprop.segmentation.tracking.tracked import Tracked, key_of
 from segprop.segmentation.tracking.tracker import Tracker
-from segprop.workflows.exports import COCO
+from segprop.workflows.exports import COCO, OBJECTS
+from segprop.workflows.measuring import Counting
 from segprop.workflows.outputs import OUTPUTS, Cutting, Outputs
 from segprop.workflows.request import Request, in_folders
-from segprop.workflows.runner.folder import OutputFolder
+from segprop.workflows.runner.folder import WITHDRAWN, OutputFolder
 from segprop.workflows.runner.key import describe_settings, make_key
 from segprop.workflows.runner.receipts import RECEIPTS, Outcome, Receipt, read_receipt, receipt_path, reuse
 from segprop.workflows.runner.run import Runner
 from segprop.workflows.video.checkpoints import Checkpoints
+from segprop.workflows.video.linked import CTC, FOLDERS, MOT, NUMBERS, OVERLAYS, SERIES, LinkedSummaries
 from segprop.workflows.video.summaries import TABLE, VIDEO, Summaries, video_writer
 
-FLAT_ONLY = {VIDEO: "video", COCO: "coco"}  # with the flag that asks for each
+if TYPE_CHECKING:
+    from segprop.segmentation.linking.link import Linked
+
+FLAT_ONLY = {VIDEO: "video", COCO: "coco", MOT: "mot"}  # with the flag that asks for each
+FOUND = "objects-"  # begins the name of a frame's objects among the checkpoints
 
 
 @dataclass(frozen=True)
@@ -45,26 +52,33 @@ class Track:
     cutting: Cutting = field(default_factory=Cutting)
     videos: Mapping[str, Path] = field(default_factory=dict)
     """Of the cutouts, by kind: "alpha" or "matte"."""
+    counting: Counting = field(default_factory=Counting)
 
     def run(self, runner: Runner) -> tuple[list[Outcome], list[str]]:
-        """Returns each frame's outcome, and the names of the files about the whole clip."""
+        """Returns each frame's outcome, and the names of the files and folders about the whole clip."""
         clip, inputs = self.clip, [*dict.fromkeys(self.clip.files), *self.marks.files]
         cases = [Case(name, {"photo": [path]}) for name, path in zip(clip.ids, clip.files, strict=True)]
-        folders = [OUTPUTS[kind].folder for kind in ("mask", *self.extras)]
+        folders = [OUTPUTS[kind].folder for kind in self._kinds]
         folder = OutputFolder(self.out, "track", {path.parent for path in inputs}, runner.say)
         self._check(self._tables(folder), inputs)
-        with folder.opened(folders, self._tables(folder)):
+        later = [name for name in self._tables(folder) if name in FOLDERS]
+        with folder.opened([*folders, *later], [name for name in self._tables(folder) if name not in later]):
             folder.keep_only(cases)
             tables = self._tables(folder)
-            folder.drop_tables([name for name in folder.tables if name not in tables])
+            folder.drop_tables({name for name in folder.tables if _top_of(name) not in tables})
 
-            outcomes = self._follow(cases, folders, folder, runner)
+            checkpoints = Checkpoints(self.out / RECEIPTS / "checkpoints", self._key)
+            outcomes = self._follow(cases, folders, folder, checkpoints, runner)
             masks = [self._paths(index)["mask"] for index in range(len(cases))]
             doubts = [each.report["doubt"] for each in outcomes]
             key = "".join(each.key for each in outcomes)
             summaries = Summaries(self.out, clip, self.marks, masks, doubts, key)
+            if self.has_objects:
+                linked = self._link(outcomes, checkpoints, runner)
+                summaries = LinkedSummaries(**vars(summaries), linked=linked, counting=self._counting)
             for name in tables:
-                folder.write_table(name, summaries.encode(name))
+                folder.write_tables(summaries.files(name))
+            folder.drop_tables({name for name, own in folder.tables.items() if own == WITHDRAWN})
             if self.videos:
                 from segprop.workflows.video.cutouts import write_cutout_videos  # slow to import
 
@@ -73,7 +87,27 @@ class Track:
 
     @cached_property
     def tracker(self) -> Tracker | LearntTracker:
-        return choose_tracker(self.clip, self.marks, self.options)
+        return choose_tracker(self.clip, self.marks, self._options)
+
+    @cached_property
+    def has_objects(self) -> bool:
+        return bool(self.counting.class_ids)
+
+    @cached_property
+    def _options(self) -> Options:
+        """To count a class is to ask for all things of its kind. SAM follows only those that are marked."""
+        options = self.options
+        is_open = options.find == "auto" and not (options.model or options.wants_sam)
+        return replace(options, find="all") if is_open and self.counting.class_ids else options
+
+    @cached_property
+    def _counting(self) -> Counting:
+        return self.counting
+
+    @property
+    def _kinds(self) -> list[str]:
+        """The outputs of a frame on its own. With objects, its overlay waits for their numbers."""
+        return ["mask", *(kind for kind in self.extras if not (kind == "overlay" and self.has_objects))]
 
     @cached_property
     def cutout_ids(self) -> tuple[int, ...]:
@@ -85,13 +119,22 @@ class Track:
 
     def _tables(self, folder: OutputFolder) -> list[str]:
         """One that an earlier run wrote is kept up to date."""
-        possible = (TABLE, *FLAT_ONLY) if len(self.clip.sample.shape) == 2 else (TABLE,)
-        wanted = [name for name in possible if name in self.exports or name in folder.tables]
-        return [*filter(None, [self.clip.masks_name]), *wanted]
+        names, asked = [*filter(None, [self.clip.masks_name])], {*self.exports, *map(_top_of, folder.tables)}
+        optional = [TABLE, COCO, VIDEO]
+        if self.has_objects:
+            names += [NUMBERS, *[SERIES] * len(names), OBJECTS]
+            optional += [MOT, CTC, OVERLAYS]
+            asked |= {OUTPUTS[kind].folder for kind in self.extras}
+        is_flat = len(self.clip.sample.shape) == 2
+        return names + [name for name in optional if name in asked and (is_flat or name not in FLAT_ONLY)]
 
     def _check(self, tables: list[str], inputs: list[Path]) -> None:
         self._paths(0)
-        Request(cutting=self.cutting).check_classes(self.marks.classes.ids)
+        Request(cutting=self.cutting, counting=self.counting).check_classes(self.marks.classes.ids)
+        for name in () if self.has_objects else {MOT, CTC} & set(self.exports):
+            raise InputError(
+                f"--{Path(name).stem} writes objects; give boxes, or name their class with --objects ID"
+            )
         for name in set(self.exports) - set(tables):
             raise InputError(
                 f"{self.clip.path}: --{FLAT_ONLY[name]} is for flat frames, not stacks; leave it out"
@@ -106,7 +149,7 @@ class Track:
             raise InputError(
                 f"{self.out}: {self.clip.masks_name} would lie among the strokes; choose another with -o"
             )
-        targets = [self.out / name for name in tables] + list(self.videos.values())
+        targets = [self.out / name for name in tables if name not in FOLDERS] + list(self.videos.values())
         check_outputs(targets, [*inputs, *self.marks.classes.files])
         self.tracker  # noqa: B018 - so that what it refuses leaves earlier results alone
 
@@ -114,7 +157,7 @@ class Track:
     def _key(self) -> str:
         """Of all that the frames share."""
         choices = self.clip.decoder, self.marks.describe(), type(self.tracker).__name__
-        settings = describe_settings(self.options, *choices)
+        settings = describe_settings(self._options, *choices)
         return make_key(settings, filter(Path.is_file, dict.fromkeys(self.clip.files)))
 
     @cached_property
@@ -126,15 +169,23 @@ class Track:
         return not self._cutting or outcome.report["cutting"] == repr(self._cutting)
 
     def _follow(
-        self, cases: list[Case], folders: list[str], folder: OutputFolder, runner: Runner
+        self,
+        cases: list[Case],
+        folders: list[str],
+        folder: OutputFolder,
+        checkpoints: Checkpoints,
+        runner: Runner,
     ) -> list[Outcome]:
         """The checkpoints stay, for a run that follows a stop or a correction."""
-        checkpoints = Checkpoints(self.out / RECEIPTS / "checkpoints", self._key)
         done: dict[str, Outcome] = {}
         try:
             with runner.bar("Tracking", "frame") as progress:
                 for case, frame in zip(cases, self.tracker.follow(checkpoints), strict=True):
-                    kept = reuse(self.out, case.id, key := key_of(self._key, frame.key), folders)
+                    key = key_of(self._key, frame.key, self.has_objects)
+                    if self.has_objects and not checkpoints.get(name := self._found_name(frame.index, key)):
+                        folder.withdraw_tables()
+                        checkpoints[name] = self._find(frame)
+                    kept = reuse(self.out, case.id, key, folders)
                     if not (kept and self._is_cut_alike(kept)):
                         kept = self._keep(folder, case, frame, key)
                     done[case.id] = kept
@@ -142,8 +193,36 @@ class Track:
         except InputError:
             folder.retire(lambda receipt: receipt.id not in done)  # they would pass for this run's
             raise
-        checkpoints.keep_only(self.tracker.needs)
+        found = {self._found_name(index, each.key) for index, each in enumerate(done.values())}
+        checkpoints.keep_only(
+            lambda name: name in found or (not name.startswith(FOUND) and self.tracker.needs(name))
+        )
         return list(done.values())
+
+    def _found_name(self, index: int, key: str) -> str:
+        """Objects depend on some things that change no mask."""
+        counting, edits = self._counting, self.marks.on(index).edits
+        return FOUND + key_of(index, key, counting.class_ids, counting.min_size, edits)
+
+    def _find(self, frame: Tracked) -> bytes:
+        from segprop.segmentation.linking.found import Found  # slow to import
+
+        with blaming(self.clip.describe(frame.index)):
+            return Found.of(frame.result(), self._counting.class_ids, self.counting.min_size).to_bytes()
+
+    def _link(self, outcomes: list[Outcome], checkpoints: Checkpoints, runner: Runner) -> "Linked":
+        from segprop.segmentation.linking.found import Found  # slow to import
+        from segprop.segmentation.linking.link import Linked
+
+        def frames() -> Iterator[Found]:
+            with runner.bar("Linking", "frame") as progress:
+                for index, outcome in enumerate(outcomes):
+                    if not (contents := checkpoints.get(self._found_name(index, outcome.key))):
+                        raise OSError(f"{self.out}: a checkpoint was lost during the run; run it again")
+                    yield Found.from_bytes(contents)
+                    progress(index + 1, len(outcomes))
+
+        return Linked(frames(), self.clip.sample.spacing, followed=isinstance(self.tracker, Tracker))
 
     def _keep(self, folder: OutputFolder, case: Case, frame: Tracked, key: str) -> Outcome:
         with blaming(self.clip.describe(frame.index)):
@@ -172,5 +251,10 @@ class Track:
         return old if old.files == digests == old.intact(self.out) else None
 
     def _paths(self, index: int) -> dict[str, Path]:
-        targets = in_folders(self.out, ("mask", *self.extras), self.clip.ids[index])
+        targets = in_folders(self.out, self._kinds, self.clip.ids[index])
         return Request(targets).paths(self.clip.sample, self.marks.classes)
+
+
+def _top_of(name: str) -> str:
+    """The file itself, or the folder that it lies in."""
+    return name.partition("/")[0]

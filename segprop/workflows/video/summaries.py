@@ -19,8 +19,9 @@ from segprop.io.frames.clip import Clip
 from segprop.io.frames.marks import ClipMarks
 from segprop.io.tables import encode_csv
 from segprop.io.truth import read_labels
+from segprop.io.writer import Contents
 from segprop.workflows.exports import COCO
-from segprop.workflows.measuring import scale_of
+from segprop.workflows.measuring import areas_and_means, scale_of
 
 TABLE, VIDEO = "track.csv", "overlay.mp4"
 PIECE = 2**20  # bytes
@@ -35,26 +36,36 @@ class Summaries:
     doubts: Sequence[float]
     key: str
 
-    def encode(self, name: str) -> Iterator[bytes]:
+    def files(self, name: str) -> Iterator[tuple[str, Contents]]:
+        """The file of this name, or those in the folder of this name."""
         if name in (TABLE, COCO):
-            return self._table() if name == TABLE else self._coco()
-        return self._through_file(self._write_video if name == VIDEO else self._write_series)
+            yield name, self._table() if name == TABLE else self._coco()
+        elif name == VIDEO:
+            yield name, self._through_file(self._write_video)
+        else:
+            yield name, self._series(map(read_labels, self.masks), max(self.marks.classes.ids))
+
+    def _when(self, index: int) -> dict[str, Any]:
+        timing = self.clip.timing
+        return {"frame": index} | ({"time": timing.times[index], "time_unit": timing.unit} if timing else {})
 
     def _table(self) -> Iterator[bytes]:
-        classes, timing = self.marks.classes, self.clip.timing
-        steps, unit = scale_of(self.clip.sample)
+        classes, (steps, unit) = self.marks.classes, scale_of(self.clip.sample)
         measures = [size_name(len(steps)), *(f"centre_{axis}" for axis in "xyz"[: len(steps)])]
-        columns = ["frame", "id", "time", "time_unit", "class", "name", *measures, "unit", "doubt"]
+        means = [f"mean_{channel + 1}" for channel in range(self.clip.sample.pixels.shape[-1])]
+        columns = ["frame", "id", "time", "time_unit", "class", "name", *measures, "unit", "doubt", *means]
         header = encode_csv(columns, ())
         yield header
         for index, labels in enumerate(map(read_labels, self.masks)):
-            frame: dict[str, Any] = {"frame": index, "id": self.clip.ids[index], "doubt": self.doubts[index]}
-            frame |= {"time": timing.times[index], "time_unit": timing.unit} if timing else {}
+            frame = self._when(index) | {"id": self.clip.ids[index], "doubt": self.doubts[index]}
+            numbers, pixels = self._class_numbers(labels), self.clip.photo(index).values
+            _, by_class = areas_and_means(numbers, len(classes.ids), pixels, np.ones(labels.shape[-2]))
             rows = (
                 frame
                 | {"class": class_id, "name": classes.names.get(class_id), "unit": unit}
                 | dict(zip(measures, _size_and_centre(labels == class_id, steps), strict=False))
-                for class_id in classes.ids
+                | {column: mean for column, mean in zip(means, own, strict=True) if not math.isnan(mean)}
+                for class_id, own in zip(classes.ids, by_class, strict=True)
             )
             yield encode_csv(columns, rows).removeprefix(header)
 
@@ -65,19 +76,21 @@ class Summaries:
 
     def _write_video(self, file: IO[bytes]) -> None:
         with video_writer(self.clip, "overlay", self.out / VIDEO)(file) as write:
-            for index in range(len(self.clip)):
-                write(self._overlay(index))
+            for overlay in self._overlays():
+                write(overlay)
 
-    def _overlay(self, index: int) -> np.ndarray:
-        own = self.marks.on(index)
-        numbers = np.searchsorted(own.ids, read_labels(self.masks[index]), side="right")
-        return draw_overlay(self.clip.photo(index).rgb, numbers, own)
+    def _overlays(self) -> Iterator[np.ndarray]:
+        for index, labels in enumerate(map(read_labels, self.masks)):
+            yield draw_overlay(self.clip.photo(index).rgb, self._class_numbers(labels), self.marks.on(index))
 
-    def _write_series(self, file: IO[bytes]) -> None:
+    def _class_numbers(self, labels: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.marks.classes.ids, labels, side="right")
+
+    def _series(self, frames: Iterator[np.ndarray], largest: int, name: str = "") -> Iterator[bytes]:
         from segprop.io.frames.series import SeriesClip  # tifffile is slow to import
 
-        dtype = np.min_scalar_type(max(self.marks.classes.ids))
-        cast(SeriesClip, self.clip).write_masks(file, map(read_labels, self.masks), dtype, self.key)
+        clip, dtype = cast(SeriesClip, self.clip), np.min_scalar_type(largest)
+        return self._through_file(lambda file: clip.write_masks(file, frames, dtype, self.key + name))
 
     def _through_file(self, write: Callable[[IO[bytes]], None]) -> Iterator[bytes]:
         """For a writer that goes back to mend its header."""

@@ -47,8 +47,13 @@ command = Command(
             shared.out,
             option("--video", is_flag=True, help="Also write the tinted frames as OUT/overlay.mp4."),
             option("--overlays", is_flag=True, help="Also write OUT/overlays/ID.png."),
-            option("--coco", is_flag=True, help="Also write the masks as OUT/coco.json."),
-            option("--table", is_flag=True, help="Also write each class's area and centre as OUT/track.csv."),
+            option("--coco", is_flag=True, help="Also write the objects, or else masks, as OUT/coco.json."),
+            option("--table", is_flag=True, help="Also measure each class as a whole, in OUT/track.csv."),
+        ],
+        "Objects": [
+            *shared.objects,
+            option("--mot", is_flag=True, help="Also write their boxes as OUT/mot.txt, for MOTChallenge."),
+            option("--ctc", is_flag=True, help="Also write OUT/ctc, for the Cell Tracking Challenge."),
         ],
         "Cutouts": [
             option("--cutouts", is_flag=True, help="Also write OUT/cutouts/ID.png."),
@@ -66,6 +71,7 @@ command = Command(
     [
         "track clip.mp4 --save-frame 0 -o out",
         "track clip.mp4 --scribbles strokes -o out --video",
+        "track lapse.tif --scribbles strokes --objects 1 -o out",
         "track clip.mp4 --box 0:75,15,482,392 -o out --alpha-video cut.mov",
     ],
 )
