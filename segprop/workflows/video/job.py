@@ -1,6 +1,6 @@
 """Track one clip into a folder. A frame is done again only if what its mask depends on has changed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,8 @@ from segprop.segmentation.tracking.choice import choose_tracker
 from segprop.segmentation.tracking.learnt import LearntTracker
 from segprop.segmentation.tracking.tracked import Tracked, key_of
 from segprop.segmentation.tracking.tracker import Tracker
-from segprop.workflows.exports import COCO, OBJECTS
+from segprop.workflows.exports import CHECK, COCO, OBJECTS
+from segprop.workflows.instances import object_classes
 from segprop.workflows.measuring import Counting
 from segprop.workflows.outputs import OUTPUTS, Cutting, Outputs
 from segprop.workflows.request import Request, in_folders
@@ -33,10 +34,9 @@ from segprop.workflows.video.linked import CTC, FOLDERS, MOT, NUMBERS, OVERLAYS,
 from segprop.workflows.video.summaries import TABLE, VIDEO, Summaries, video_writer
 
 if TYPE_CHECKING:
-    from segprop.segmentation.linking.link import Linked
+    from segprop.workflows.video.finding import Finding
 
 FLAT_ONLY = {VIDEO: "video", COCO: "coco", MOT: "mot"}  # with the flag that asks for each
-FOUND = "objects-"  # begins the name of a frame's objects among the checkpoints
 
 
 @dataclass(frozen=True)
@@ -67,15 +67,16 @@ class Track:
             tables = self._tables(folder)
             folder.drop_tables({name for name in folder.tables if _top_of(name) not in tables})
 
-            checkpoints = Checkpoints(self.out / RECEIPTS / "checkpoints", self._key)
-            outcomes = self._follow(cases, folders, folder, checkpoints, runner)
+            outcomes, finding = self._follow(cases, folders, folder, runner)
             masks = [self._paths(index)["mask"] for index in range(len(cases))]
             doubts = [each.report["doubt"] for each in outcomes]
             key = "".join(each.key for each in outcomes)
             summaries = Summaries(self.out, clip, self.marks, masks, doubts, key)
-            if self.has_objects:
-                linked = self._link(outcomes, checkpoints, runner)
-                summaries = LinkedSummaries(**vars(summaries), linked=linked, counting=self._counting)
+            if finding:
+                linked = finding.link(isinstance(self.tracker, Tracker), runner.bar)
+                summaries = LinkedSummaries(
+                    **vars(summaries), linked=linked, counting=self.counting, bar=runner.bar
+                )
             for name in tables:
                 folder.write_tables(summaries.files(name))
             folder.drop_tables({name for name, own in folder.tables.items() if own == WITHDRAWN})
@@ -91,7 +92,7 @@ class Track:
 
     @cached_property
     def has_objects(self) -> bool:
-        return bool(self.counting.class_ids)
+        return bool(self.counting.class_ids) or self.marks.has_objects
 
     @cached_property
     def _options(self) -> Options:
@@ -99,10 +100,6 @@ class Track:
         options = self.options
         is_open = options.find == "auto" and not (options.model or options.wants_sam)
         return replace(options, find="all") if is_open and self.counting.class_ids else options
-
-    @cached_property
-    def _counting(self) -> Counting:
-        return self.counting
 
     @property
     def _kinds(self) -> list[str]:
@@ -122,7 +119,7 @@ class Track:
         names, asked = [*filter(None, [self.clip.masks_name])], {*self.exports, *map(_top_of, folder.tables)}
         optional = [TABLE, COCO, VIDEO]
         if self.has_objects:
-            names += [NUMBERS, *[SERIES] * len(names), OBJECTS]
+            names += [NUMBERS, *[SERIES] * len(names), OBJECTS, CHECK]
             optional += [MOT, CTC, OVERLAYS]
             asked |= {OUTPUTS[kind].folder for kind in self.extras}
         is_flat = len(self.clip.sample.shape) == 2
@@ -169,22 +166,18 @@ class Track:
         return not self._cutting or outcome.report["cutting"] == repr(self._cutting)
 
     def _follow(
-        self,
-        cases: list[Case],
-        folders: list[str],
-        folder: OutputFolder,
-        checkpoints: Checkpoints,
-        runner: Runner,
-    ) -> list[Outcome]:
+        self, cases: list[Case], folders: list[str], folder: OutputFolder, runner: Runner
+    ) -> "tuple[list[Outcome], Finding | None]":
         """The checkpoints stay, for a run that follows a stop or a correction."""
+        checkpoints = Checkpoints(self.out / RECEIPTS / "checkpoints", self._key)
+        finding = self._finding(checkpoints) if self.has_objects else None
         done: dict[str, Outcome] = {}
         try:
             with runner.bar("Tracking", "frame") as progress:
                 for case, frame in zip(cases, self.tracker.follow(checkpoints), strict=True):
+                    if finding:
+                        finding.add(frame, before_change=folder.withdraw_tables)
                     key = key_of(self._key, frame.key, self.has_objects)
-                    if self.has_objects and not checkpoints.get(name := self._found_name(frame.index, key)):
-                        folder.withdraw_tables()
-                        checkpoints[name] = self._find(frame)
                     kept = reuse(self.out, case.id, key, folders)
                     if not (kept and self._is_cut_alike(kept)):
                         kept = self._keep(folder, case, frame, key)
@@ -193,36 +186,18 @@ class Track:
         except InputError:
             folder.retire(lambda receipt: receipt.id not in done)  # they would pass for this run's
             raise
-        found = {self._found_name(index, each.key) for index, each in enumerate(done.values())}
-        checkpoints.keep_only(
-            lambda name: name in found or (not name.startswith(FOUND) and self.tracker.needs(name))
-        )
-        return list(done.values())
+        found = set(finding.names if finding else ())
+        checkpoints.keep_only(lambda name: name in found or self.tracker.needs(name))
+        return list(done.values()), finding
 
-    def _found_name(self, index: int, key: str) -> str:
-        """Objects depend on some things that change no mask."""
-        counting, edits = self._counting, self.marks.on(index).edits
-        return FOUND + key_of(index, key, counting.class_ids, counting.min_size, edits)
+    def _finding(self, checkpoints: Checkpoints) -> "Finding":
+        from segprop.workflows.video.finding import Finding  # slow to import
 
-    def _find(self, frame: Tracked) -> bytes:
-        from segprop.segmentation.linking.found import Found  # slow to import
-
-        with blaming(self.clip.describe(frame.index)):
-            return Found.of(frame.result(), self._counting.class_ids, self.counting.min_size).to_bytes()
-
-    def _link(self, outcomes: list[Outcome], checkpoints: Checkpoints, runner: Runner) -> "Linked":
-        from segprop.segmentation.linking.found import Found  # slow to import
-        from segprop.segmentation.linking.link import Linked
-
-        def frames() -> Iterator[Found]:
-            with runner.bar("Linking", "frame") as progress:
-                for index, outcome in enumerate(outcomes):
-                    if not (contents := checkpoints.get(self._found_name(index, outcome.key))):
-                        raise OSError(f"{self.out}: a checkpoint was lost during the run; run it again")
-                    yield Found.from_bytes(contents)
-                    progress(index + 1, len(outcomes))
-
-        return Linked(frames(), self.clip.sample.spacing, followed=isinstance(self.tracker, Tracker))
+        counting = self.counting
+        if isinstance(self.tracker, LearntTracker):  # it follows no box, but finds all that are like it
+            boxed = (object_classes(self.marks.on(index), counting) for index in self.marks)
+            counting = replace(counting, class_ids=tuple(sorted(set(counting.class_ids).union(*boxed))))
+        return Finding(self.clip, self.marks, counting, checkpoints)
 
     def _keep(self, folder: OutputFolder, case: Case, frame: Tracked, key: str) -> Outcome:
         with blaming(self.clip.describe(frame.index)):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from segprop.analysis.drawing.tracks import Trails, draw_tracks
 from segprop.core.objects import Objects
 from segprop.io.exports.coco import Annotated, encode_instances
 from segprop.io.exports.ctc import encode_ctc
@@ -13,11 +14,12 @@ from segprop.io.exports.mot import encode_mot
 from segprop.io.masks import natural_suffix
 from segprop.io.tables import encode_csv
 from segprop.io.writer import Contents
-from segprop.workflows.exports import OBJECTS
+from segprop.workflows.exports import CHECK, OBJECTS
 from segprop.workflows.instances import scaled_shapes
 from segprop.workflows.measuring import IDENTITY, Counting, measurer_of, named_rows, scale_of
 from segprop.workflows.outputs import OUTPUTS, encode_like
 from segprop.workflows.request import MAX_PNG_OBJECTS
+from segprop.workflows.runner.run import Bar
 from segprop.workflows.video.summaries import Summaries
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ FOLDERS = NUMBERS, OVERLAYS, CTC
 class LinkedSummaries(Summaries):
     linked: "Linked"
     counting: Counting
+    bar: Bar
 
     def files(self, name: str) -> Iterator[tuple[str, Contents]]:
         clip, linked = self.clip, self.linked
@@ -48,11 +51,24 @@ class LinkedSummaries(Summaries):
             yield name, self._objects()
         elif name == MOT:
             yield name, encode_mot(self._frames())
+        elif name == CHECK:
+            from segprop.workflows.check.tracks import encode_track_check  # slow to import
+
+            names = self.marks.classes.names
+            yield name, encode_track_check(linked, linked.tracks, lambda index: clip.photo(index).rgb, names)
         else:
             yield from super().files(name)
 
     def _frames(self) -> Iterator[Objects]:
-        return map(self.linked.__getitem__, range(len(self.clip)))
+        with self.bar("Writing", "frame") as progress:
+            for index in range(len(self.clip)):
+                yield self.linked[index]
+                progress(index + 1, len(self.clip))
+
+    def _overlays(self) -> Iterator[np.ndarray]:
+        trails = Trails()
+        for index, objects in enumerate(self._frames()):
+            yield draw_tracks(self.clip.photo(index).rgb, objects, trails)
 
     def _numbers(self) -> Iterator[np.ndarray]:
         return (each.numbers() for each in self._frames())
