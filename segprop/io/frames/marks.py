@@ -1,20 +1,24 @@
 """The marks of all frames of a clip, brought to one list of classes."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from segprop.core.annotations import FROM_SHAPES, REST, SAVED_AS_IDS, Annotations
+from segprop.core.annotations import FROM_SHAPES, OBJECT, REST, SAVED_AS_IDS, Annotations, Box, Outline
 from segprop.core.arguments import ImageLike, file_of, files_of, is_path
 from segprop.core.arrays.ids import check_class_count
 from segprop.core.errors import InputError, blaming
 from segprop.core.palette import Colour, distinct_colours
 from segprop.io.annotations import among_known, read_marks, with_background
 from segprop.io.classes import BACKGROUND, KnownClasses, Naming, agree_on_names, find_background, legend_path
+from segprop.io.codings import values_in
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.masks import Masks, is_a_mask, read_masks
 from segprop.io.frames.pairing import Pairing
@@ -37,6 +41,8 @@ class Packed:
     """The type and the pixels of each of PICTURES that it has."""
     weight: tuple[int, bool, int]
     """How much it says: its classes, whether it gives whole things, and its marked pixels."""
+    objects: Counter[int]
+    """How many it tells apart, by class."""
 
     @classmethod
     def of(cls, annotations: Annotations) -> "Packed":
@@ -50,7 +56,14 @@ class Packed:
         rest = replace(annotations, marks=blank, mask=None, mask_objects=None)
         is_whole = mask is not None or annotations.has_objects
         weight = len(annotations.ids), is_whole, int(np.count_nonzero(marks)) + len(annotations.clicks)
-        return cls(rest, pictures, weight)
+        drawn: tuple[Box | Outline, ...] = (
+            *annotations.boxes,
+            *(each for each in annotations.outlines if each.is_object),
+        )
+        objects = Counter(each.class_id for each in drawn)
+        if annotations.mask_objects is not None:
+            objects += Counter({OBJECT: np.count_nonzero(values_in(annotations.mask_objects))})
+        return cls(rest, pictures, weight, objects)
 
     def unpack(self) -> Annotations:
         pictures: dict[str, Any] = {
@@ -58,15 +71,6 @@ class Packed:
             for name, (dtype, pixels) in self.pictures.items()
         }
         return replace(self.rest, **pictures)
-
-    @property
-    def has_objects(self) -> bool:
-        rest = self.rest
-        return (
-            bool(rest.boxes)
-            or any(each.is_object for each in rest.outlines)
-            or "mask_objects" in self.pictures
-        )
 
 
 class ClipMarks(Mapping[int, Annotations]):
@@ -170,7 +174,16 @@ class ClipMarks(Mapping[int, Annotations]):
     @property
     def has_objects(self) -> bool:
         """Whether any frame tells objects apart: by boxes, outlines or a numbered mask."""
-        return any(each.has_objects for each in self._frames.values())
+        return bool(self.objects)
+
+    @property
+    def objects(self) -> Counter[int]:
+        """By class, the most that one frame tells apart."""
+        return reduce(or_, (each.objects for each in self._frames.values()), Counter())
+
+    def is_marked(self, index: int) -> bool:
+        """Whether it has more than edits of objects, which leave its mask as it is."""
+        return index in self._frames and bool(self._frames[index].rest.ids)
 
     def fullest(self) -> int:
         """The frame whose marks say the most."""

@@ -12,6 +12,7 @@ from itertools import pairwise
 from segprop.segmentation.tracking.agreement import Agreement, shown_in
 from segprop.segmentation.tracking.memory import MOST_KEYS, Memory
 from segprop.segmentation.tracking.trails import Answer, Blend, Trail, Trails
+from segprop.segmentation.tracking.widths import evened
 
 MOST_LAYERS = 3  # so that a frame is scored only so often, however many corrections last
 
@@ -84,7 +85,7 @@ class Sweep:
         memory = taught = self._trails.memory(trail, index)
         for look in looks:
             taught = taught.with_key(look.trail.begin().keys[-1])
-        return replace(memory, keys=taught.keys)
+        return evened(replace(memory, keys=taught.keys))
 
 
 def _sought(looks: Sequence[Correction]) -> frozenset[int]:

@@ -10,6 +10,7 @@ from segprop.features.picture import Picture
 from segprop.segmentation.tracking.memory import ClipScorer, Memory, Scored, read_checkpoint, write_checkpoint
 from segprop.segmentation.tracking.spool import Spool
 from segprop.segmentation.tracking.store import Store, pack, unpack
+from segprop.segmentation.tracking.widths import padded
 
 INTERVAL = 32  # frames from one checkpoint to the next
 AT_HAND = 6  # memories, which is enough for all the trails that are followed at a time
@@ -59,11 +60,11 @@ class Trails:
         """And whether their solves converged."""
         if isinstance(answer, Trail):
             return self._part(answer, index, "shares"), bool(self._part(answer, index, "converged"))
-        (onward, back), converged = zip(
-            self.shares(answer.onward, index), self.shares(answer.back, index), strict=True
+        (onward, is_settled), (back, converged) = (
+            self.shares(each, index) for each in (answer.onward, answer.back)
         )
         weight = np.maximum(answer.weight, self._part(answer.back, index, "mended"))
-        return (1 - weight) * onward + weight * back, all(converged)
+        return (1 - weight) * padded(onward, back.shape[-1]) + weight * back, is_settled and converged
 
     def score(self, trail: Trail, index: int) -> Scored:
         return self._advance(trail, index, self.memory(trail, index - trail.step))
