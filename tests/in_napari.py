@@ -430,3 +430,43 @@ def test_closing_mid_solve(viewer, gate, closed):
         strokes.name = "renamed"
     idle()
     assert not solving.answers and len(viewer.layers) == 2 and no_threads()
+
+
+@pytest.fixture
+def tracked(tmp_path):
+    """A mother in frames 0 to 8 and her daughters in 9 and 10, as `track` writes them, and their numbers."""
+    numbers, rows = np.zeros((12, 30, 40), np.uint16), ["object,frame,parent,x0,x1,y0,y1,area"]
+    (tmp_path / "objects").mkdir()
+    for index, own in enumerate(numbers):
+        for number in [1] if index < 9 else [2, 300] * (index < 11):
+            x, y = index + 2, 20 if number == 300 else 5
+            own[y : y + 5, x : x + 5] = number
+            rows.append(
+                f"{number},{index},{'' if number == 1 else 1},{x},{x + 5},{y},{y + 5},{number + index}"
+            )
+        Image.fromarray(own).save(tmp_path / f"objects/t{index}.png")
+    (table := tmp_path / "objects.csv").write_text("\n".join(rows), "utf-8-sig")
+    return table, numbers
+
+
+def test_tracked_objects_open_as_labels_and_tracks(viewer, tracked):
+    table, numbers = tracked
+    labels, tracks = viewer.open(table, plugin="segprop")
+    assert isinstance(labels.data, da.Array) and np.array_equal(labels.data.compute(), numbers)
+    assert tracks.graph == {2: [1], 300: [1]} and len(tracks.data) == 13
+    assert np.array_equal(numbers[tuple(tracks.data[:, 1:].astype(int).T)], tracks.data[:, 0])
+    assert np.array_equal(tracks.features["area"], tracks.data[:, :2].sum(axis=1))
+
+
+def test_tracks_lie_on_the_clips_own_layer(viewer, tracked):
+    clip = viewer.add_image(np.zeros((12, 2, 30, 40)), scale=(60, 1, 0.5, 0.5), translate=(0, 0, 7, 9))
+    labels, tracks = viewer.open(tracked[0], plugin="segprop")
+    viewer.dims.set_point((0, 1), (600, 1))
+    assert labels.get_value(clip.data_to_world((10, 1, 22, 14)), world=True) == 300
+    assert np.allclose(tracks.data_to_world(tracks.data[-1, 1:]), clip.data_to_world((10, 0, 22, 14)))
+
+
+def test_a_table_without_tracks_is_refused(viewer, tracked):
+    tracked[0].write_text("picture,object,area\na,1,2")
+    with pytest.raises(segprop.InputError, match="no column frame"):
+        viewer.open(tracked[0], plugin="segprop")
