@@ -237,3 +237,50 @@ def test_a_foreign_picture_fails_alone(run, learnt):
     assert ran.status and "--allow-foreign" in ran.err
     assert sorted(path.name for path in Path("out/masks").iterdir()) == ["a.png", "c.png"]
     assert run(*BATCH, "--allow-foreign").status == 0
+
+
+@pytest.fixture
+def lapse(run):
+    """Three frames, with strokes and a mask of the second alone."""
+    frames = np.array([dots(seed)[0] for seed in range(3)])
+    tifffile.imwrite("lapse.tif", frames, imagej=True, metadata={"axes": "TYX"})
+    tifffile.imwrite("unnamed.tif", frames, photometric="minisblack")
+    for folder, picture in zip(("marked", "whole"), dots(1)[1:], strict=True):
+        Path(folder).mkdir()
+        Image.fromarray(picture).save(f"{folder}/00001.png")
+    return frames
+
+
+@pytest.mark.parametrize(
+    ("clip", "kind", "marks"),
+    [
+        ("lapse.tif", "scribbles", "marked"),
+        ("lapse.tif", "scribbles", "marked/00001.png"),
+        ("unnamed.tif", "masks", "whole"),
+    ],
+)
+def test_a_clip_teaches_what_its_marked_frame_does(lapse, run, clip, kind, marks):
+    picture, _, truth = dots(9)
+    own = dots(1)[1 if kind == "scribbles" else 2]
+    expected = segprop.learn([lapse[1]], **{kind: [own]}).segment(picture).labels
+    assert np.mean(expected == truth) > 0.97
+    assert run("learn", clip, f"--{kind}", marks, "-o", "model").status == 0
+    for model in segprop.load_model("model"), segprop.learn(clip, **{kind: marks}):
+        assert np.array_equal(model.segment(picture).labels, expected)
+
+
+def test_a_video_teaches(lapse):
+    av = pytest.importorskip("av")
+    with av.open("lapse.mkv", "w") as video:
+        stream = video.add_stream("ffv1", 5, width=144, height=120, pix_fmt="gray")
+        for frame in (*(av.VideoFrame.from_ndarray(each, "gray") for each in lapse), None):
+            video.mux(stream.encode(frame))
+    last = list(segprop.track("lapse.mkv", model=segprop.learn("lapse.mkv", "marked")))[-1]
+    assert np.mean(last.labels == dots(2)[2]) > 0.97
+
+
+def test_a_clip_is_sent_only_to_commands_that_take_it(lapse, run):
+    assert run("segment", "lapse.tif", "--scribbles", "marked/00001.png").refused("track or segprop learn")
+    assert run("learn", "lapse.tif", *("--scribbles", "marked") * 2, "-o", "model").refused(
+        "--scribbles once"
+    )

@@ -1,4 +1,4 @@
-"""Learn a model from whichever pictures of a folder have marks or masks, or from a crop of a slide."""
+"""Learn a model from whichever pictures of a folder or a clip have marks, or from a crop of a slide."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,6 +16,7 @@ from segprop.io.folders import list_photos
 from segprop.io.slides.opening import SlideFile
 from segprop.learning.channels import lean_on_channels
 from segprop.learning.pixels import PixelLearner
+from segprop.segmentation.learn import clip_examples
 from segprop.segmentation.model import Model, load_model
 from segprop.segmentation.models.examples import Example, Examples, pair_folders
 from segprop.segmentation.models.learn import labelled_of, learn_from
@@ -44,6 +45,22 @@ def learn_folder(
     model.save(out)
     say(f"read the marks of {len(pairs)} of {len(list_photos(images))} pictures")
     return Learnt(model, _leaning(model, examples, options))
+
+
+def learn_clip(
+    clip: Path,
+    scribbles: Path | None,
+    masks: Path | None,
+    out: Path,
+    options: Options,
+    say: Callable[[str], None],
+) -> Learnt:
+    check_model_target(out, [clip])
+    with clip_examples(clip, scribbles, masks, options) as examples:
+        model = learn_from(examples, options)
+        model.save(out)
+        say(f"read the marks of {len(examples)} frame{'s' * (len(examples) > 1)}")
+        return Learnt(model, _leaning(model, examples, options))
 
 
 def learn_crop(

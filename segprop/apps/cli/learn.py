@@ -12,9 +12,10 @@ from segprop.core.palette import colour_name
 from segprop.features.backbone import COLOUR_ONLY
 from segprop.io.slides.opening import is_zarr
 from segprop.learning.pixels import PixelLearner
+from segprop.segmentation.learn import is_clip
 from segprop.segmentation.model import Model
 from segprop.segmentation.models.tiling import why_not_in_tiles
-from segprop.workflows.learn import learn_crop, learn_folder
+from segprop.workflows.learn import learn_clip, learn_crop, learn_folder
 
 LEANS = 0.2  # of what is found; a channel without which less is lost is not named
 
@@ -41,6 +42,12 @@ def run(
             remark(f"warning: this cannot segment a slide a tile at a time, since {cause}")
     elif not (scribbles or masks):
         raise click.UsageError("there is nothing to learn from; give --scribbles or --masks")
+    elif is_clip(images, [*scribbles, masks], options.axes, options.series):
+        if len(scribbles) > 1:
+            raise click.UsageError("a clip takes one folder of strokes; give --scribbles once")
+        model, leaning = learn_clip(images, next(iter(scribbles), None), masks, output, options, say)
+        if options.find == "auto":
+            remark_find(model.find)
     else:
         model, leaning = learn_folder(images, scribbles, masks, output, options, say)
         if options.find == "auto":

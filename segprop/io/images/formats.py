@@ -79,6 +79,7 @@ RARE_SUFFIXES = (
     *CAMERA_RAW_SUFFIXES,
 )
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp")
+FOR_CLIPS = "use segprop track or segprop learn on this one file"
 KNOWN_AXES = ("YX", "YXC", "CYX", "ZYX", "ZYXC", "ZCYX", "CZYX")
 LOOKED_AT = 20  # files of a folder, to tell whether it holds DICOM
 _prefetched: dict[Path, Future[Raster]] = {}
@@ -168,7 +169,7 @@ def _format_of(path: Path) -> Format:
     if (suffix := suffix_of(path)) in CAMERA_RAW_SUFFIXES:
         raise InputError("it is a camera's raw file; export it as TIFF or JPEG")
     if suffix in VIDEO_SUFFIXES:
-        raise InputError("it is a video; use segprop track")
+        raise InputError(f"it is a video; {FOR_CLIPS}")
     return _signed_as(path) or BY_SUFFIX.get(suffix, PILLOW)
 
 

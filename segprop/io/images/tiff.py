@@ -18,7 +18,7 @@ from segprop.core.arrays.tiles import whole
 from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
 from segprop.core.limits import fits
-from segprop.io.images.formats import GDAL, OME_SUFFIXES
+from segprop.io.images.formats import FOR_CLIPS, GDAL, OME_SUFFIXES
 from segprop.io.images.geotiff import map_tags
 from segprop.io.images.raster import Raster, Selection, check_axes, is_lossy_webp, upright
 from segprop.io.images.tiff_colours import JPEG, first_bytes, interpret, tags_alpha
@@ -37,7 +37,7 @@ def read(path: Path, selection: Selection) -> Raster:
     with tifffile.TiffFile(path) as tiff:
         layout = TiffLayout.of(tiff, axes := selection.axes, selection.series)
         if selection.is_image and not axes and "T" in layout.axes:
-            raise InputError("it is a time series; use segprop track, or give --axes with Z in place of T")
+            raise InputError(f"it is a time series; {FOR_CLIPS}, or give --axes with Z in place of T")
         check_axes(own_axes(layout.axes), layout.shape)
         page = layout.page
         box = whole((page.imagelength, page.imagewidth))

@@ -4,8 +4,8 @@ from segprop.apps.cli.usage.shared import PATH
 
 command = Command(
     "learn",
-    "Learn from a few marked pictures, for --model to segment others.",
-    [argument("images", metavar="IMAGES_DIR|SLIDE", type=PATH)],
+    "Learn from a few marked pictures or frames, for --model to segment others.",
+    [argument("images", metavar="IMAGES_DIR|CLIP|SLIDE", type=PATH)],
     {
         "Examples to learn from": [
             option(
@@ -29,6 +29,7 @@ command = Command(
     [
         "learn pictures --scribbles strokes -o cells.segprop",
         "learn pictures --masks truth --channels 1 -o cells.segprop",
+        "learn lapse.tif --scribbles strokes -o cells.segprop",
         "learn slide.tif --crop 0,0,2000,2000 --scribbles strokes.png -o cells.segprop",
     ],
 )
