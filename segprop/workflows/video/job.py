@@ -98,8 +98,13 @@ class Track:
     def _options(self) -> Options:
         """To count a class is to ask for all things of its kind. SAM follows only those that are marked."""
         options = self.options
-        is_open = options.find == "auto" and not (options.model or options.wants_sam)
-        return replace(options, find="all") if is_open and self.counting.class_ids else options
+        if options.find != "auto" or options.model or options.wants_sam or not self.counting.class_ids:
+            return options
+        if 0 in self.marks.classes.ids:
+            raise InputError(
+                "--objects learns a model, which has no id 0; number the classes from 1, or give --find marked"
+            )
+        return replace(options, find="all")
 
     @property
     def _kinds(self) -> list[str]:
