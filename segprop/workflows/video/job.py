@@ -102,7 +102,7 @@ class Track:
             return options
         if 0 in self.marks.classes.ids:
             raise InputError(
-                "--objects learns a model, which has no id 0; number the classes from 1, or give --find marked"
+                "--objects learns a model, which has no id 0; number the ids from 1, or give --find marked"
             )
         return replace(options, find="all")
 
