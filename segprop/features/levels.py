@@ -40,7 +40,7 @@ class Levels:
     def of(cls, sample: np.ndarray, patches: np.ndarray, usual: "Levels | None" = None) -> "Levels":
         """`sample` is spread evenly over the picture, and `patches` show what it holds. Both have their
         channels last, and NaN for no data. With `usual` levels, a channel that is bare has a span of 0."""
-        middle, noise = np.transpose([_ground(each) for each in np.moveaxis(sample, -1, 0)])
+        middle, noise = np.transpose([ground_and_noise(each) for each in np.moveaxis(sample, -1, 0)])
         least = most = [None] * len(middle)
         if usual:
             most = usual.span * usual.exposure(middle, noise)
@@ -99,7 +99,7 @@ class Levels:
         return levelled.clip(-LIMIT, LIMIT, out=levelled)
 
 
-def _ground(channel: np.ndarray) -> tuple[float, float]:
+def ground_and_noise(channel: np.ndarray) -> tuple[float, float]:
     """The median, and the deviation of the noise."""
     lines = channel.reshape(-1, channel.shape[-1])
     lines = lines[:: lines.size // NOISE_SAMPLE // 4 | 1].astype(float)

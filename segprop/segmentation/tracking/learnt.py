@@ -40,14 +40,14 @@ class LearntTracker:
     @cached_property
     def _options(self) -> Options:
         from segprop.segmentation.models.learn import learn_from  # slow to import
+        from segprop.segmentation.models.fading import for_fading
 
         if self._given.model:
             return self._given
-        options = replace(self._given, find="all")
+        options, examples = replace(self._given, find="all"), _Examples(self._clip, self._marks)
         # A frame that is unlike the marked ones is still of this clip.
-        return replace(
-            options, model=learn_from(_Examples(self._clip, self._marks), options), allow_foreign=True
-        )
+        options = replace(options, model=learn_from(examples, options), allow_foreign=True)
+        return for_fading(examples, options) if len(self._clip) > len(examples) else options
 
 
 class _Examples(Sequence[Example]):
