@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+import segprop
 from segprop.core.edits import ObjectEdit
 from segprop.core.objects import Object, Objects
 from segprop.segmentation.linking.found import SEEN, Found
@@ -143,3 +144,35 @@ def test_a_removal_on_one_frame_holds_in_the_others():
     truths = [each * (each > 1) for each in frames]
     frames[4] = edited(frames[4], "remove", (58, 40))
     assert_same_objects(link(frames)[0], truths)
+
+
+def test_a_sliver_counts_only_as_the_last_of_an_object_that_leaves():
+    frames = [discs((40, 190 + 5 * t, 8), (5, 0, 2), (60, 60, 2), *BYSTANDERS) for t in range(4)]
+    numbers, tracks = link(found(each).with_specks() for each in frames)
+    assert 0 < np.sum(frames[-1] == 1) < 25 and len(tracks) == 6
+    assert numbers[-1, 40, -1] == numbers[0, 40, 190] > 0
+
+
+def glowing(levels, seed):
+    """Thirty discs of those levels, and their numbers."""
+    numbers = discs(*((y, x, 7) for y in range(14, 120, 23) for x in range(20, 200, 32)))
+    light = ndimage.gaussian_filter(np.r_[0, levels][numbers].astype(float), 0.8)
+    return 100 + light + np.random.default_rng(seed).normal(0, 5, SHAPE), numbers
+
+
+def test_cells_that_fade_among_bright_ones_are_kept():
+    fading = np.arange(30) % 3 == 0
+    (first, numbers), (last, _) = glowing(np.full(30, 100), 0), glowing(np.where(fading, 22, 100), 1)
+    strokes = np.select([ndimage.binary_erosion(np.isin(numbers, (1, 8, 15)), iterations=3), Y == 25], [1, 2])
+    *_, result = segprop.track([first, last], {0: strokes}, find="all")
+    assert np.mean(result.labels[np.isin(numbers, np.flatnonzero(fading) + 1)] == 1) > 0.7
+    assert result.objects(1).max() == 30
+
+
+def test_dim_things_that_are_stroked_as_background_stay_out():
+    is_dim = np.arange(30) % 2 == 1
+    frames, numbers = zip(*(glowing(np.where(is_dim, 45, 100), seed) for seed in range(2)), strict=True)
+    cores = ndimage.binary_erosion(numbers[0], iterations=2) & (numbers[0] <= 12)
+    strokes = np.select([cores & (numbers[0] % 2 == 1), cores | (Y == 25)], [1, 2])
+    *_, result = segprop.track(frames, {0: strokes}, find="all")
+    assert result.objects(1).max() == 15

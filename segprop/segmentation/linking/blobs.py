@@ -63,6 +63,11 @@ def cover(one: Object, other: Object) -> float:
     return both / np.count_nonzero(one.mask)
 
 
+def touch(objects: Sequence[Object]) -> bool:
+    """Whether together they are in no more pieces than one of them."""
+    return bool(ndimage.label(union(objects).mask)[1] <= max(ndimage.label(each.mask)[1] for each in objects))
+
+
 def divided(whole: Object, shapes: Sequence[Object], steps: np.ndarray) -> list[Object]:
     """Each pixel goes to the shape that it lies deepest in, or nearest to. A part may be empty."""
     places = places_of(whole)

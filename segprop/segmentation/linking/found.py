@@ -3,11 +3,13 @@
 import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from segprop.analysis.objects.editing import apply_edits
+from segprop.analysis.objects.find import are_kept
 from segprop.core.arrays.tiles import shape_of
 from segprop.core.edits import ObjectEdit
 from segprop.core.objects import Object, Objects
@@ -15,18 +17,34 @@ from segprop.segmentation.objects import unedited_objects
 from segprop.segmentation.result import Result
 from segprop.segmentation.tracking.store import pack, unpack
 
-SEEN, FIRM, REMOVED = range(3)
+SEEN, FIRM, REMOVED, SPECK = range(4)
 
 
 class Found(NamedTuple):
     objects: Objects
     states: tuple[int, ...]
-    """Of each: FIRM if the user drew, split or joined it. One that is REMOVED is here to be followed."""
+    """Of each: FIRM if the user drew, split or joined it. One that is REMOVED is here to be followed, and a
+    SPECK may go on with a track, but begins none."""
 
     @classmethod
     def of(cls, result: Result, class_ids: Collection[int], min_size: int | None = None) -> "Found":
-        seen = unedited_objects(result, class_ids, min_size)
-        return cls.edited(seen, result.given, result.annotations.edits)
+        seen = unedited_objects(result, class_ids, min_size or 0)
+        found = cls.edited(seen, result.given, result.annotations.edits)
+        return found.with_specks() if min_size is None else found
+
+    def with_specks(self) -> "Found":
+        """Only those on the picture's edge stay, as they may be the last of an object that leaves."""
+        sizes = np.array([np.count_nonzero(each.mask) for each in self.objects])
+        class_ids, states = np.array([each.class_id for each in self.objects]), np.array(self.states, int)
+        for own in (class_ids == each for each in np.unique(class_ids)):
+            states[own] = np.where(are_kept(sizes[own], None) | (states[own] != SEEN), states[own], SPECK)
+        sides = [np.array([(span.start, span.stop) for span in each.box]).T for each in self.objects]
+        kept = (states != SPECK) | np.array(
+            [not (starts.all() and (stops < self.objects.shape).all()) for starts, stops in sides], bool
+        )
+        return Found(
+            replace(self.objects, members=tuple(compress(self.objects, kept))), tuple(states[kept].tolist())
+        )
 
     @classmethod
     def edited(cls, seen: Objects, given: Iterable[Object], edits: Sequence[ObjectEdit]) -> "Found":

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from segprop.core.objects import Track
 
 BRIEF = 2  # frames; what lasts no longer may be a fault of the mask
-SMALL, LARGE = 0.6, 1.5  # beside the usual size: less than an object, and room for two
+SMALL, LARGE = 0.5, 1.5  # beside the usual size: less than an object, and room for two
 
 
 @dataclass

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from segprop.core.objects import Object, union
-from segprop.segmentation.linking.blobs import Blobs, cover, divided, moved
-from segprop.segmentation.linking.found import FIRM, REMOVED, SEEN, Found
+from segprop.segmentation.linking.blobs import Blobs, cover, divided, moved, touch
+from segprop.segmentation.linking.found import FIRM, REMOVED, SPECK, Found
 from segprop.segmentation.linking.lineage import BRIEF, LARGE, SMALL, Lineage
 from segprop.segmentation.linking.pairing import DEAREST, Costs, find_drift, nearest
 
@@ -30,6 +30,8 @@ class Live:
     ahead: np.ndarray
     """How far it should have come since it was seen."""
     gap: int = 0
+    parted: int = 0
+    """The frames in a row in which it has been pieces that touch."""
 
 
 class Linker:
@@ -48,13 +50,17 @@ class Linker:
         owners = costs.assign(np.array([each.gap for each in live], int))
         claims = {column: [row] for column, row in enumerate(owners.tolist()) if row >= 0}
         self._add_guests(costs, claims, objects)
-        pieces = self._pieces(costs, claims)
+        new = [column for column, state in enumerate(states) if column not in claims and state != SPECK]
+        pieces = self._pieces(costs, claims, np.array(new, int))
 
         shown: list[tuple[int, Object, int, Live | None]] = []  # stretch, object, state, and its past
         for column, rows in claims.items():
             owner, *guests = self._distinct([live[row] for row in rows], states[column])
             parts, own = [objects[column]], [column, *pieces.get(column, ())]
-            if len(own) > 1 and not self._stay_joined(owner, seen.only(own), [states[each] for each in own]):
+            owner.parted = (owner.parted + 1) * (len(own) > 1)
+            if len(own) > 1 and not self._are_one(
+                owner, [objects[each] for each in own], {states[each] for each in own}
+            ):
                 before = moved(owner.shape, owner.ahead / self._steps)
                 fit = cover(union([objects[each] for each in own]), before)
                 self.lineage.stretches[owner.stretch].had_their_shape = fit > SAME_SHAPE
@@ -70,7 +76,7 @@ class Linker:
                 parts = divided(objects[column], shapes, self._steps)
             pairs = zip((owner, *guests), parts, strict=True)
             shown += [(each.stretch, part, states[column], each) for each, part in pairs if part.mask.any()]
-        for column in sorted(set(range(len(objects))) - claims.keys() - set().union(*pieces.values())):
+        for column in sorted(set(new) - set().union(*pieces.values())):
             stretch = self.lineage.begin(objects[column].class_id, self._frame)
             shown.append((stretch, objects[column], states[column], None))
 
@@ -114,9 +120,8 @@ class Linker:
                 claims[column].append(row)
                 claimed.add(row)
 
-    def _pieces(self, costs: Costs, claims: dict[int, list[int]]) -> dict[int, list[int]]:
+    def _pieces(self, costs: Costs, claims: dict[int, list[int]], new: np.ndarray) -> dict[int, list[int]]:
         """An object without a track has come out of another, if the two together follow that one better."""
-        new = np.array([column for column in range(len(costs.seen.sizes)) if column not in claims], int)
         alone = np.array([column for column, rows in claims.items() if len(rows) == 1], int)
         rows = np.array([claims[column][0] for column in alone.tolist()], int)
         own, others = nearest(costs.seen.only(new), costs.expected.only(rows), 3)
@@ -152,11 +157,16 @@ class Linker:
                 distinct.append(each)
         return distinct
 
-    def _stay_joined(self, owner: Live, pieces: Blobs, states: list[int]) -> bool:
-        """What the user joined is one for as long as its pieces keep as close as they were."""
-        spread = np.ptp(pieces.centres, axis=0) / self._steps
-        is_close = bool((spread < owner.shape.mask.shape).all())
-        return self.lineage.stretches[owner.stretch].is_joined and is_close and set(states) == {SEEN}
+    def _are_one(self, owner: Live, pieces: list[Object], states: set[int]) -> bool:
+        """Pieces that touch are, until they have lasted and each could be an object. So is what the user
+        joined, for as long as its pieces keep as close as they were."""
+        if states & {FIRM, REMOVED}:
+            return False
+        blobs = Blobs.of(pieces, self._steps)
+        if self.lineage.stretches[owner.stretch].is_joined:
+            return bool((np.ptp(blobs.centres, axis=0) / self._steps < owner.shape.mask.shape).all())
+        are_whole = blobs.sizes.min() > SMALL * self._usual[owner.shape.class_id]
+        return touch(pieces) and not (are_whole and owner.parted > BRIEF)
 
     def _extend(self, shown: list[tuple[int, Object, int, Live | None]], drift: np.ndarray) -> list[Live]:
         blobs, live = Blobs.of([each[1] for each in shown], self._steps), []
@@ -175,5 +185,5 @@ class Linker:
             own.extend(self._frame, size / self._usual[one.class_id])
             own.number, own.is_firm = own.number or one.number, own.is_firm or state == FIRM
             own.is_removed |= state == REMOVED
-            live.append(Live(stretch, one, centre, size, velocity, still))
+            live.append(Live(stretch, one, centre, size, velocity, still, 0, past.parted if past else 0))
         return live

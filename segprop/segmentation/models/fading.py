@@ -40,9 +40,10 @@ def for_fading(examples: Sequence[Example], options: Options) -> Options:
 
 def _recalls(examples: Sequence[Example], options: Options) -> np.ndarray:
     """By class, the share of its labels that the model gets right by itself."""
-    counts = 0
+    right, labelled = np.zeros((2, 2))
     for example in examples:
         labels, image = labels_of(example, options), example.image
         found = solve(PreparedImage(image), read_annotations(image, known=options.known), options)
-        counts += np.array([[np.sum((labels == each) & own) for each in found.classes] for own in (found.labels == labels, True)])
-    return np.asarray(counts[0] / np.maximum(counts[1], 1))
+        right += [np.sum(found.labels[labels == each] == each) for each in found.classes]
+        labelled += [np.sum(labels == each) for each in found.classes]
+    return np.asarray(right / labelled.clip(1))

@@ -39,8 +39,8 @@ class LearntTracker:
 
     @cached_property
     def _options(self) -> Options:
-        from segprop.segmentation.models.learn import learn_from  # slow to import
         from segprop.segmentation.models.fading import for_fading
+        from segprop.segmentation.models.learn import learn_from  # slow to import
 
         if self._given.model:
             return self._given
