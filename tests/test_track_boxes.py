@@ -4,7 +4,8 @@ import json
 
 import numpy as np
 import pytest
-from scenes import iou, save
+from scenes import dots, glow, iou, save
+from scipy import ndimage
 
 import segprop
 from segprop.io.frames.listed import ListedClip
@@ -154,3 +155,24 @@ def test_a_second_run_scores_only_what_a_new_object_changes(monkeypatch):
         patch.setattr("segprop.segmentation.tracking.step.StepScorer.score", None)
         third = run({**marked, 5: (3,)}, store)
     assert agree([each.result().objects() for each in third], WITH_LATE)
+
+
+def test_a_result_starts_another_track_with_its_numbers():
+    *_, last = segprop.track(TWINS[:3], boxes={0: boxes(TRUTH[0], 2, 1)})
+    assert agree(followed(TWINS[2:], masks={0: last}), np.array([0, 2, 1])[TRUTH[2:]])
+
+
+@pytest.mark.parametrize(
+    ("count", "find", "scorer"), [(4, None, "memory"), (30, None, "learner"), (30, "marked", "memory")]
+)
+def test_a_crowd_goes_to_the_learner(count, find, scorer):
+    spots = dots(count, (100, 130), seed=0)[1]
+    frame, numbers = glow(spots).clip(0, 255).astype(np.uint8), ndimage.label(spots == 1)[0] * 3
+    first, second = segprop.track([frame] * 2, masks={0: numbers}, mask_holds="objects", find=find)
+    assert second.scorer == scorer and np.array_equal(first.objects(), numbers)
+
+
+def test_sam_follows_each_object_and_a_newcomer():
+    pytest.importorskip("transformers")
+    marks = {0: boxes(WITH_LATE[2], 1, 2), 1: boxes(WITH_LATE[3], 3)}
+    assert agree(followed(LATE[2:5], boxes=marks, features="sam"), WITH_LATE[2:5], 0.7)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import chain, islice
 from numbers import Integral
 from typing import Any, cast
 
 import numpy as np
 
-from segprop.core.annotations import Annotations
+from segprop.core.annotations import OBJECT, Annotations
 from segprop.core.arguments import FilePath, ImageLike, Numbers, as_path, as_pixels, is_encoded, is_path
 from segprop.core.axes import ChannelAxis, check_channel_axis, guess_channel_axis
 from segprop.core.errors import InputError, blaming, check_type, wrong_type
@@ -51,7 +52,7 @@ def track(
     channel_axis: ChannelAxis = "auto",
     spacing: Sequence[float] | None = None,
 ) -> Iterator[Result]:
-    """Yield a result for each frame, in order.
+    """Yield a result for each frame, in order. A boxed, outlined or numbered object keeps its number.
 
     Args:
         frames: Pictures or stacks of one size: arrays, paths or Pillow images. If they cannot be indexed,
@@ -67,7 +68,7 @@ def track(
         None if as_folder[0] else scribbles, boxes, clicks, None if as_folder[1] else masks
     )
     shapes = {key: as_shapes(boxed.get(key), clicked.get(key)) for key in (*boxed, *clicked)}
-    wholes = {key: own.as_mask if isinstance(own, Result) else own for key, own in wholes.items()}
+    wholes = {key: _as_mask(own) if isinstance(own, Result) else own for key, own in wholes.items()}
     if not (features is None or is_path(features)):
         raise InputError("each frame has features of its own; give them by name")
     check_channel_axis(channel_axis)
@@ -135,6 +136,13 @@ def _by_frame(*marks: Any) -> list[dict[int, Any]]:
     ):
         raise InputError(BY_FRAME)
     return [{key: own for key, own in each.items() if own is not None} for each in given]
+
+
+def _as_mask(result: Result) -> Annotations:
+    """With its objects, so that they keep their numbers. A numbered mask holds one class."""
+    mask = result.as_mask
+    is_numbered = result.given and set(mask.ids) - {mask.background} == {OBJECT}
+    return replace(mask, mask_objects=result.given.numbers()) if is_numbered else mask
 
 
 def _open(

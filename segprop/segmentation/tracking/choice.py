@@ -4,11 +4,15 @@ from segprop.core.errors import InputError, blaming
 from segprop.features.picture import Picture
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.marks import ClipMarks
+from segprop.segmentation.find import choose_for_model
 from segprop.segmentation.models.kind import Kind
 from segprop.segmentation.options import Options
 from segprop.segmentation.plan import make_plan
 from segprop.segmentation.tracking.learnt import LearntTracker
 from segprop.segmentation.tracking.tracker import Tracker
+
+MOST_FOLLOWED = 64  # objects; beyond that each has too few superpixels
+FEW = 8  # objects, which are followed whatever they look like
 
 
 def choose_tracker(clip: Clip, marks: ClipMarks, options: Options) -> "Tracker | LearntTracker":
@@ -31,8 +35,15 @@ def _finds_all(clip: Clip, marks: ClipMarks, options: Options) -> bool:
         options.find == "auto" and 0 in marks.classes.ids
     ):  # no model has an id 0
         return False
-    if (own := marks.on(index := marks.fullest())).mask is not None or own.object_ids:
+    if marks.objects.total() > MOST_FOLLOWED:
+        return True
+    own = marks.on(index := marks.fullest())
+    is_whole = own.mask is not None or bool(own.object_ids)
+    if is_whole and (options.find == "all" or own.boxes or marks.objects.total() <= FEW):
         return options.find == "all"
     photo = clip.photo(index)
     picture = Picture(photo.channels(options.channels), spacing=photo.spacing)
+    if is_whole:  # a learner keeps more of a crowd of like things, such as nuclei
+        numbers = own.outlines_as_strokes().marks if own.mask is None else own.mask
+        return choose_for_model([(picture, numbers)]) == "all"
     return make_plan(picture, marks[index], options).find == "all"
