@@ -131,6 +131,12 @@ def test_a_click_on_a_stranger_is_the_object_that_was_lost_or_else_a_new_one():
     assert agree(followed(frames, **marks), np.array([0, 1, 2, 1])[truth])
 
 
+def test_a_later_mask_of_the_class_adds_a_newcomer_but_no_speck():
+    mask = WITH_LATE[3] > 0
+    mask[4:6, 4:6] = True
+    assert agree(followed(LATE[:4], boxes={0: boxes(WITH_LATE[0], 1, 2)}, masks={3: mask}), WITH_LATE[:4])
+
+
 def test_boxes_in_a_stack():
     slices, rows, columns = np.indices((16, 40, 64))
     truth = np.zeros((4, 16, 40, 64), np.uint8)

@@ -8,10 +8,10 @@ from segprop.segmentation.find import choose_for_model
 from segprop.segmentation.models.kind import Kind
 from segprop.segmentation.options import Options
 from segprop.segmentation.plan import make_plan
+from segprop.segmentation.tracking.columns import MOST_FOLLOWED
 from segprop.segmentation.tracking.learnt import LearntTracker
 from segprop.segmentation.tracking.tracker import Tracker
 
-MOST_FOLLOWED = 64  # objects; beyond that each has too few superpixels
 FEW = 8  # objects, which are followed whatever they look like
 
 

@@ -14,6 +14,8 @@ from segprop.core.arrays.tiles import widened
 from segprop.core.objects import Object, Objects
 from segprop.segmentation.engines.probabilities import ProbabilityMap, ProbabilityTable
 
+MOST_FOLLOWED = 64  # objects; beyond that each has too few superpixels
+SPECK = 0.1  # of the largest thing of its class
 SAME = 0.5  # of the smaller of two shapes, which they share if they are one object
 
 
@@ -111,10 +113,12 @@ class Columns:
         columns, around = self, [1] * area.ndim
         patches = scipy.ndimage.label(loose, np.ones((3,) * area.ndim))[0]
         boxes, shown = scipy.ndimage.find_objects(patches), _count(picture, len(self))
-        lost = np.flatnonzero((self.classes == self._number(class_id)) & (shown == 0)).tolist()
-        marked = np.setdiff1d(patches[tuple(marks.markers.where)], 0).tolist()
-        is_unseen = not (marked or picture[area].any())
-        for patch in range(1, len(boxes) + 1) if is_unseen else marked:
+        sizes, is_own = _count(patches[loose], len(boxes)), self.classes == self._number(class_id)
+        lost = np.flatnonzero(is_own & (shown == 0)).tolist()
+        is_marked = _count(patches[tuple(marks.markers.where)], len(boxes)) * sizes > 0
+        if marks.mask is not None or not (is_marked.any() or shown[is_own].any()):
+            is_marked |= sizes > SPECK * shown[is_own].max(initial=sizes.max())
+        for patch in np.flatnonzero(is_marked)[:MOST_FOLLOWED]:
             window = widened(boxes[patch - 1], around, area.shape)
             if not picture[window][dilate(own := patches[window] == patch, around) & area[window]].any():
                 columns = columns if lost else columns._with(class_id)
