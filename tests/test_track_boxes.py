@@ -182,3 +182,21 @@ def test_sam_follows_each_object_and_a_newcomer():
     pytest.importorskip("transformers")
     marks = {0: boxes(WITH_LATE[2], 1, 2), 1: boxes(WITH_LATE[3], 3)}
     assert agree(followed(LATE[2:5], boxes=marks, features="sam"), WITH_LATE[2:5], 0.7)
+
+
+def test_labelme_groups_name_their_objects(tmp_path):
+    """The second is boxed where the tracker has lost it."""
+    frames, truth = film(
+        [upper, lambda at: at < 2 and lower(at), lambda at: at > 2 and (62, 14 + at)], [RED, YELLOW, BLUE]
+    )
+    for index, frame in enumerate(frames):
+        save(tmp_path / f"frames/{index}.png", frame)
+    (tmp_path / "marks").mkdir()
+    for index, groups in {0: {1: 9, 2: 4}, 3: {3: 4}}.items():
+        corners = {group: np.reshape(box(truth[index] == own)[:4], (2, 2)) for own, group in groups.items()}
+        shapes = [
+            {"label": "ball", "shape_type": "rectangle", "group_id": group, "points": points.tolist()}
+            for group, points in corners.items()
+        ]
+        (tmp_path / f"marks/{index}.json").write_text(json.dumps({"shapes": shapes}))
+    assert agree(followed(tmp_path / "frames", tmp_path / "marks"), np.array([0, 9, 4, 4])[truth])

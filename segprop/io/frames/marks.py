@@ -107,6 +107,8 @@ class ClipMarks(Mapping[int, Annotations]):
         self.files = sorted({*files_of(*strokes.values(), *wholes.values()), *listed})
         self._frames: dict[int, Packed] = {}
         self._known = known
+        self.numbers: dict[int, tuple[int, ...]] = {}
+        """By frame, those that a file gives its boxes and then its outlines, or 0."""
         for index in sorted({*strokes, *shapes}):
             photo, own, drawn = clip.photo(index), strokes.get(index), shapes.get(index, ())
             with blaming(None if is_path(own) else f"frame {index}"):
@@ -195,6 +197,7 @@ class ClipMarks(Mapping[int, Annotations]):
             classes = self.classes
             return classes.ids, classes.colours, classes.names, classes.background, sorted(self._marked)
         own, rest = self._frames[index], self._frames[index].rest
+        numbers = self.numbers.get(index)
         return (
             index,
             rest.ids,
@@ -202,6 +205,7 @@ class ClipMarks(Mapping[int, Annotations]):
             rest.clicks,
             rest.edits,
             own.pictures,
+            numbers,
             self._shape_lists.get(index),
         )
 
@@ -267,7 +271,9 @@ class ClipMarks(Mapping[int, Annotations]):
         for index, each in zip(self._shape_lists, numbered, strict=True):
             shape = clip.sample.shape
             with blaming(each.path):
-                drawn = draw_shapes(shapes_in_pixels(each, shape), self._own(index, shape))
+                drawn = draw_shapes(placed := shapes_in_pixels(each, shape), own := self._own(index, shape))
+            numbers = [0] * len(own.boxes) + [one.number for one in placed if one.kind == "box"]
+            self.numbers[index] = (*numbers, *(one.number for one in drawn.outlines if one.is_object))
             self._add(index, drawn, each.path)
         return numbered[0].names if numbered else {}
 

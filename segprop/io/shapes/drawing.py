@@ -64,7 +64,9 @@ def draw_shapes(shapes: Sequence[Shape], strokes: Annotations) -> Annotations:
         elif shape.kind == "line":
             areas.append((Outline(class_id, *_draw_line(shape.points, size)), True))
         else:
-            area = Outline(class_id, *_draw_area(shape.parts, size), shape.kind != "crowd")
+            area = Outline(
+                class_id, *_draw_area(shape.parts, size), shape.kind != "crowd", number=shape.number
+            )
             areas.append((area, shape.kind == "patch"))
     outlines, patches = _part_overlaps(areas)
     marks = scribbles.marks.copy() if patches else scribbles.marks

@@ -19,6 +19,7 @@ def read_labelme(blank: ShapeList, document: dict[str, Any]) -> list[ShapeList]:
             if entry["label"] == IGNORED:
                 continue
             shape, group = _shape(entry), entry.get("group_id")
+            shape = replace(shape, number=group if type(group) is int and 0 < group < 2**31 else 0)
             key = (shape.label, group) if shape.parts and group is not None else number
             groups[key] = replace(shape, parts=groups[key].parts + shape.parts) if key in groups else shape
     size = as_size(document.get("imageHeight"), document.get("imageWidth"))

@@ -34,6 +34,8 @@ class Shape:
     parts: tuple["Area", ...] = ()
     depth: tuple[float, ...] = ()
     """In a stack: a click's slice, or where a box starts and ends."""
+    number: int = field(default=0, repr=False)
+    """Its object's, in every frame of a clip, or 0."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ def lay_outlines(
     solved: ProbabilityMap, boxed: Objects, annotations: Annotations
 ) -> tuple[ProbabilityMap, Objects]:
     """Every pixel is certain, but those that still show what the boxes' solve gave them."""
-    outlines = (*(Outline(each.class_id, each.box, each.mask) for each in boxed), *annotations.outlines)
+    unnumbered = (replace(each, number=0) for each in annotations.outlines)  # a photo's count in order
+    outlines = (*(Outline(each.class_id, each.box, each.mask) for each in boxed), *unnumbered)
     columns = replace(annotations, boxes=(), outlines=outlines).outlines_as_strokes().marks.clip(1) - 1
     rows = np.where(solved.spread(solved.table.winners) == columns, solved.rows, columns)
     return replace(solved, rows=rows), replace(

@@ -25,16 +25,19 @@ def correct(
     return solve(replace(marks, marks=strokes, mask=mask))
 
 
-def told_apart(prepared: PreparedImage, marks: Annotations, options: Options) -> list[Object]:
+def told_apart(
+    prepared: PreparedImage, marks: Annotations, numbers: Sequence[int], options: Options
+) -> list[Object]:
     """The objects of its boxes, outlines and numbered mask, in that order."""
     cuts = prepared.boxes(options).cut(marks.boxes, options) if marks.boxes else ()
     told = [Object(cut.box.class_id, cut.box.span, cut.mask) for cut in cuts]
     told += [each for each in marks.outlines if each.is_object]
-    if (numbers := marks.mask_objects) is not None:
-        present = np.union1d(numbers, np.zeros(1, numbers.dtype))
-        boxes = scipy.ndimage.find_objects(np.searchsorted(present, numbers))
+    told[: len(numbers)] = (replace(each, number=own) for each, own in zip(told, numbers, strict=False))
+    if (mask := marks.mask_objects) is not None:
+        present = np.union1d(mask, np.zeros(1, mask.dtype))
+        boxes = scipy.ndimage.find_objects(np.searchsorted(present, mask))
         for number, box in zip(present[1:].tolist(), boxes, strict=True):
-            told.append(Object(OBJECT, box, numbers[box] == number, number=number))
+            told.append(Object(OBJECT, box, mask[box] == number, number=number))
     return told
 
 

@@ -74,7 +74,10 @@ class Tracker:
         self._prepared = None  # or all the work on it would stay in memory
         result, picture = self._solve(anchor, prepared, self._marks[anchor]), prepared.picture(options)
         marks, own = self._marks.on(anchor), np.searchsorted(classes.ids, result.classes)
-        told, nothing = told_apart(prepared, marks, options), np.zeros(result.labels.shape, np.uint8)
+        told, nothing = (
+            told_apart(prepared, marks, self._marks.numbers.get(anchor, ()), options),
+            np.zeros(result.labels.shape, np.uint8),
+        )
         columns, places = Columns.of_classes(classes.ids, self._marks.objects).match(told, nothing)
         pairs, by_class = list(zip(told, places, strict=True)), (own + 1)[result.numbers.clip(1) - 1]
         columns, numbers = columns.part(by_class, marks, pairs, nothing)
@@ -143,7 +146,8 @@ class Tracker:
         marks, drawn = self._marks[index].with_classes(known.ids), self._marks.on(index)
         prepared, scorer = PreparedImage(self._image(index)), self._scorer(tracked.shares.shape[-1])
         before = scorer.solve(frame, tracked.shares).numbers()
-        columns, places = known.match(told := told_apart(prepared, drawn, self._options), before)
+        told = told_apart(prepared, drawn, self._marks.numbers.get(index, ()), self._options)
+        columns, places = known.match(told, before)
         pairs, solve_marks = list(zip(told, places, strict=True)), partial(self._solve, index, prepared)
         kept = confined(before.astype(np.min_scalar_type(len(columns))), pairs, self._ground + 1)
         if marks.mask is None:
