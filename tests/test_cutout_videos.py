@@ -54,7 +54,13 @@ def watch(path):
 def test_they_have_the_sources_odd_size_and_uneven_times(run, alpha, matte, codecs):
     film("a.mkv", FRAMES)
     ran = run(*TRACK, "--alpha-video", alpha, "--matte-video", matte, "--cutouts")
-    assert ran.status == 0 and ran.out.split()[1:] == [alpha, matte], ran
+    assert ran.status == 0 and ran.out.split()[1:] == [
+        "out/objects",
+        "out/objects.csv",
+        "out/check.html",
+        alpha,
+        matte,
+    ], ran
     names, times, (cut, grey) = zip(watch(alpha), watch(matte), strict=True)
     assert names == codecs and times == (TIMES, TIMES) and cut.shape == grey.shape == (*TRUTH.shape, 4)
     assert np.mean((cut[..., 3] > 127) == (TRUTH == 1)) > 0.998

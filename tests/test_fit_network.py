@@ -11,15 +11,15 @@ from common import ROOT
 from segprop.segmentation.network.weights import read_weights, weights_file
 
 
-def test_it_fits_the_step_from_the_weights_for_first_masks(data, tmp_path):
+def test_it_fits_the_step_further(data, tmp_path):
     pytest.importorskip("torch"), pytest.importorskip("cv2")
     options = "--only", "step", "--effort", "0.001", "--out", tmp_path
     subprocess.run(
         [sys.executable, ROOT / "scripts/fit_network.py", *options], capture_output=True, check=True
     )
-    (network, record), shipped = read_weights(tmp_path / "step.npz"), read_weights(weights_file("step"))[1]
-    assert record["features"] == shipped["features"]
-    assert abs(network.weights["states"][record["features"][0].index("carried")]).max() > 0  # it starts at 0
+    (network, record), (shipped, earlier) = map(read_weights, (tmp_path / "step.npz", weights_file("step")))
+    assert record["features"] == earlier["features"] and record["validation"]["made clips"] > 0.3
+    assert 0 < abs(network.weights["states"] - shipped.weights["states"]).max() < 0.1
 
 
 def test_it_fits_first_masks_and_keeps_the_best_checkpoint(data, tmp_path):

@@ -27,6 +27,12 @@ def smooth_field(shape, cells, channels=2):
     return cv2.resize(values, shape[::-1], interpolation=cv2.INTER_CUBIC).reshape(*shape, channels)
 
 
+def looking_away(count, chance=0.12):
+    """Now and then, the camera pans off and comes back. In widths of the picture."""
+    sweep = np.sin(np.linspace(0, np.pi * rng.uniform(0.7, 1), count)) ** 2
+    return sweep * rng.uniform(0.6, 1.1) * rng.choice([0, 1, -1], p=[1 - chance, chance / 2, chance / 2])
+
+
 def recolouring():
     """One change of colours, for all the frames of a clip."""
     tones = (255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.2))).astype(np.uint8)
@@ -65,6 +71,11 @@ class Layer:
         self._slides = wander(count, 0.03 * liveliness * self._side * (rng.random() < 0.5), 2) * (1, 0.3)
         self._shade = smooth_field(shape, 3, 1) + 0.3 * smooth_field(shape, 2, image.shape[2])
         self._shades = wander(count, 0.03 * rng.random() * liveliness)[:, 0]
+        is_pulsing = alpha is not None and rng.random() < (
+            0.4 if np.ptp(image, axis=(0, 1)).max() < 3 else 0.08
+        )
+        beats = np.sin(rng.uniform(0, 7) + rng.uniform(0.2, 0.6) * np.arange(count))
+        self._lights = np.float32(1 + is_pulsing * rng.uniform(0.2, 0.55) * beats)
 
     def draw(self, time, frame, truth, places, shutter):
         turn, zoom = self._turns[time], self._zooms[time]
@@ -74,7 +85,7 @@ class Layer:
             np.float32(swing) * each for swing, each in zip(self._swings[time], self._bends, strict=True)
         )
         sources += _sample(bend, sources)
-        lit = self._image * np.exp(np.float32(self._shades[time]) * self._shade)
+        lit = self._lights[time] * self._image * np.exp(np.float32(self._shades[time]) * self._shade)
         image = _sample(lit, sources + self._slides[time].astype(np.float32), cv2.INTER_CUBIC)
         smear = _smear(shutter * (self._path[time] - self._path[time - 1 if time else 1]))
         image = cv2.filter2D(image, -1, smear).reshape(frame.shape)
@@ -131,7 +142,7 @@ class Studio:
         self._figures = found + 5 * [each for each in found if each[0].source == "objects"]
 
     def clip(self, count):
-        kind = rng.choice(["own", "pasted", "plain", "stack"], p=[0.42, 0.42, 0.13, 0.03])
+        kind = rng.choice(["own", "pasted", "plain", "stack"], p=[0.36, 0.36, 0.25, 0.03])
         if kind == "stack":
             return _moving_stack(count // 2)
         aspect = rng.choice([16 / 9, 16 / 9, 4 / 3, 1, 0.6])
@@ -142,11 +153,11 @@ class Studio:
         layers = getattr(self, f"_{kind}")(size, pan * (not is_still), zooms, not is_still)
         places, shutter = np.dstack(np.indices(size[::-1], np.float32)[::-1]), rng.choice([0, 0.1, 0.3])
         grain = rng.choice([0, 1, 2, 4, 8]) * rng.standard_normal((size[1] + count, size[0], 3), np.float32)
-        recolour, frames, truths = recolouring(), [], []
+        recolour, frames, truths, away = recolouring(), [], [], looking_away(count) * size[0]
         for time in range(count):
             frame, truth = np.zeros((*size[::-1], 3), np.float32), np.full(size[::-1], GROUND, np.uint8)
             for layer in layers:
-                layer.draw(time, frame, truth, places, shutter)
+                layer.draw(time, frame, truth, places + np.float32([away[time], 0]), shutter)
             frames.append(recolour((frame + rng.permutation(grain)[: size[1]]).clip(0, 255).astype(np.uint8)))
             truths.append(truth)
         return Clip(frames, truths)
@@ -186,14 +197,15 @@ class Studio:
         scene = plain_case().image if rng.random() < 0.6 else any_of(self._cases).image
         scene = np.broadcast_to(scene, (*scene.shape[:2], 3))
         scene = cv2.GaussianBlur(scene, (0, 0), rng.choice([0.3, 3, 25]))
-        figure = np.zeros((64, 64), np.uint8)
-        cv2.ellipse(
-            figure, (32, 32), (24, rng.choice([8, 16, 24, 24]).item()), rng.uniform(0, 180), 0, 360, 1, -1
-        )
-        case = self._cases[0]._replace(
-            image=np.full((64, 64, 3), rng.uniform(0, 255, rng.choice([1, 3])), np.uint8)
-        )
-        return self._pasted(size, pan, zooms, lively, scene, (case, figure > 0), least=0.0002)
+        if rng.random() < 0.25:  # as under a microscope
+            return self._pasted(size, pan, zooms, lively, scene // 6, self._blob(rng.uniform(80, 220)), 0.004)
+        return self._pasted(size, pan, zooms, lively, scene, self._blob(), rng.choice([0.0002, 0.01]))
+
+    def _blob(self, tone=None):
+        tone = rng.uniform(0, 255, rng.choice([1, 3, 3])) if tone is None else np.clip(tone, 0, 255)
+        figure, axes = np.zeros((64, 64), np.uint8), (24, rng.choice([8, 16, 24, 24]).item())
+        cv2.ellipse(figure, (32, 32), axes, rng.uniform(0, 180), 0, 360, 1, -1)
+        return self._cases[0]._replace(image=np.full((64, 64, 3), tone, np.uint8)), figure > 0
 
     def _with_others(self, layers, chosen, path, area, size, pan, zooms, lively):
         """Riders, twins, bystanders, and what stands in front."""
@@ -201,7 +213,11 @@ class Studio:
         for number in range(3, 3 + rng.choice(5, p=[0.25, 0.3, 0.25, 0.1, 0.1])):
             kind = rng.choice(["rider", "twin", "passer", "bystander"], p=[0.3, 0.17, 0.23, 0.3])
             other = chosen if kind == "twin" else any_of(self._figures)
-            label, met = (number if rng.random() < 0.25 else GROUND), rng.integers(len(path))
+            if np.ptp(chosen[0].image, axis=(0, 1)).max() == 0 and rng.random() < 0.7:
+                other = self._blob(
+                    chosen[0].image[0, 0] * log_uniform(0.5, 2) if rng.random() < 0.5 else None
+                )
+            label, met = (number if rng.random() < 0.4 else GROUND), rng.integers(len(path))
             own = pan * rng.uniform(0.7, 1.5) if kind == "bystander" else self._path(size, pan, lively)
             own = own - own[met] + path[met] + rng.normal(0, 0.5 * area**0.5 + 0.1 * size.min(), 2)
             if kind == "rider":
@@ -272,8 +288,11 @@ def varied_clip(clip, count):
     turns = (rng.integers(2 * total) + stride * np.arange(count)) % (2 * total - 2)
     times, shape = np.minimum(turns, 2 * total - 2 - turns), np.array(clip.truths[0].shape)
     sides = (shape * rng.uniform(0.6, 1) * rng.uniform(0.8, 1, 2)).astype(int)
-    room = shape - sides
-    starts = (rng.uniform(0, room) + wander(count, rng.choice([0, 4, 15]), 2)).clip(0, room).astype(int)
+    if (away := looking_away(count, 0.3)).any():
+        sides[1] = shape[1] * rng.uniform(0.25, 0.4)
+    room, middle = shape - sides, np.argwhere(clip.truths[times[0]] > GROUND).mean(axis=0)
+    starts = middle - sides * rng.uniform(0.25, 0.75, 2) + wander(count, rng.choice([0, 4, 15]), 2)
+    starts = (starts + np.outer(away, (0, shape[1] / 2))).clip(0, room).astype(int)
     size = (sides * np.sqrt(PIXELS / sides.prod())).astype(int)[::-1].tolist()
     recolour, step, frames, truths = recolouring(), rng.choice([1, -1]), [], []
     for time, start in zip(times, starts, strict=True):

@@ -1,5 +1,5 @@
-"""What the network is asked of a frame with a past. It starts from the weights for first masks, and follows
-each clip by its own answers, so that it learns to live with its mistakes."""
+"""What the network is asked of a frame with a past. It follows each clip by its own answers, so that it
+learns to live with its mistakes. It goes on from the shipped weights, or else from those for first masks."""
 
 from collections import deque
 
@@ -23,10 +23,10 @@ from segprop.segmentation.segmenter import segment
 from segprop.segmentation.tracking.features import Step
 from segprop.segmentation.tracking.step import StepScorer
 
-STEPS, BATCH, RATE, DECAY = 6500, 4, 0.003, 0.1
+STEPS, BATCH, RATE, DECAY = 6500, 4, 0.002, 0.1
 USES, KEPT = 3.5, 2500  # how often an example is seen, and how many are at hand
-LENGTH, CHECKPOINTS, VALIDATION_CLIPS = 14, 4, 24
-FILMED, CUT, STROKED, CORRECTED = 0.15, 0.35, 0.5, 0.06  # how often
+LENGTH, CHECKPOINTS, VALIDATION_CLIPS = 14, 1, 24
+FILMED, CUT, STROKED, CORRECTED, CHANGED = 0.15, 0.35, 0.5, 0.06, 0.5  # how often
 
 
 def draw_clip(studio, filmed):
@@ -41,27 +41,37 @@ def draw_clip(studio, filmed):
 
 def follow(clip, network):
     """The task of each frame but the first, and the shares found. `network` gives the present one."""
-    ids = np.union1d(clip.truths[0], [GROUND])
-    ids, pictures = ids[ids > 0], [Picture(frame, spacing=clip.spacing) for frame in clip.frames]
-    truths = [np.where(np.isin(each, [0, *ids]), each, GROUND)[..., None] == ids for each in clip.truths]
+    pictures, (numbers, turn) = [Picture(each, spacing=clip.spacing) for each in clip.frames], _meant(clip)
+    ids = np.setdiff1d(np.union1d(numbers[0], numbers[turn]), 0)
+    truths = [np.where(np.isin(each, [0, *ids]), each, GROUND)[..., None] == ids for each in numbers]
     probabilities, marks = _first_answer(clip.frames[0], truths[0])
     scorer = StepScorer(pictures[0], probabilities.argmax(axis=-1) + 1, len(ids), 0, EFTP())
     frames = (scorer.frame(scorer.describe(picture), picture.pixels) for picture in pictures)
     memory = scorer.remember(next(frames), probabilities, marks, None)
-    for frame, truth in zip(frames, truths[1:], strict=True):
+    for time, (frame, truth) in enumerate(zip(frames, truths[1:], strict=True), 1):
         step, links = Step(frame, memory, 0), frame.as_picture.links
         features = frame.as_picture(*step.features())
         *_, odds = guesses(network(features.names), features, links)
         scored = scorer.take(step, odds.T)
-        yield (
-            task_of("step", features, links.ends, frame.superpixels, np.moveaxis(truth, -1, 0)),
-            scored.shares,
-        )
+        if time != turn:  # nothing could foretell that
+            regions = np.moveaxis(truth, -1, 0)
+            yield task_of("step", features, links.ends, frame.superpixels, regions), scored.shares
         memory = scored.memory
-        if truth.ndim == 3 and rng.random() < CORRECTED:
+        if time == turn or (truth.ndim == 3 and rng.random() < CORRECTED):
             memory = scorer.remember(
                 frame, *_corrected(scored.shares[frame.superpixels.index], truth), scored
             )
+
+
+def _meant(clip):
+    """The truths as the user means them, and the frame in which they change their mind on a thing, or 0."""
+    turn, last = rng.integers(1, max(len(clip.truths) // 2, 2)), max(each.max() for each in clip.truths[:3])
+    if last < 3 or clip.spacing or rng.random() > CHANGED or np.sum(clip.truths[turn] == last) < 50:
+        return clip.truths, 0
+    before, after = any_of([(GROUND, 2), (GROUND, 2), (GROUND, last), (2, GROUND)])
+    return [
+        np.where(own == last, after if at >= turn else before, own) for at, own in enumerate(clip.truths)
+    ], turn
 
 
 def _first_answer(image, truth):
@@ -91,8 +101,8 @@ def _corrected(probabilities, truth):
 
 
 def widened(names):
-    """The weights for first masks, with no say for the features that they lack."""
-    network, record = read_weights(weights_file("first"))
+    """The weights to start from, with no say for the features that they lack."""
+    network, record = read_weights(weights_file("step" if weights_file("step").exists() else "first"))
     weights = dict(network.weights)
     for layer, known, wanted in zip(("states", "borders"), record["features"], names, strict=True):
         rows = dict(zip(known, weights[layer], strict=True))
