@@ -16,10 +16,11 @@ from common import ROOT
 from network.chance import seed_all
 from network.corrections import fit_corrections
 from network.first import fit_first
+from network.step import fit_step
 
 from segprop.segmentation.network.weights import write_weights
 
-PARTS = {"first": fit_first, "corrections": fit_corrections}
+PARTS = {"first": fit_first, "corrections": fit_corrections, "step": fit_step}
 """From an effort to checkpoints: weights, the features' names, and scores whose mean is to be high."""
 
 

@@ -75,13 +75,16 @@ class Viewer:
         return self.task("box", prompt, [figure, ~figure & known & within], True)
 
     def task(self, kind, prompt, regions, figure):
-        features = self.features(prompt)
-        small = {
-            name: getattr(features, name).astype(np.float16) for name in ("classes", "common", "borders")
-        }
-        small |= {name: replace(getattr(features, name)) for name in ("by_looks", "by_colours")}  # no kernels
-        areas = np.array([self.superpixels.sum(each) for each in regions], np.float32)
-        return Task(kind, features._replace(**small), self.features.links.ends, areas / areas.sum(), figure)
+        return task_of(
+            kind, self.features(prompt), self.features.links.ends, self.superpixels, regions, figure
+        )
+
+
+def task_of(kind, features, ends, superpixels, regions, figure=False):
+    small = {name: getattr(features, name).astype(np.float16) for name in ("classes", "common", "borders")}
+    small |= {name: replace(getattr(features, name)) for name in ("by_looks", "by_colours")}  # no kernels
+    areas = np.array([superpixels.sum(each) for each in regions], np.float32)
+    return Task(kind, features._replace(**small), ends, areas / areas.sum(), figure)
 
 
 def tasks_of(case, detail):

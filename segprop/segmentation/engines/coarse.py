@@ -1,5 +1,7 @@
 """The propagation among superpixels, which decides all but the exact course of the outlines."""
 
+from functools import cached_property
+
 import numpy as np
 
 from segprop.core.arrays.odds import softmax
@@ -27,7 +29,6 @@ class SuperpixelModel:
         contrast = sum(getattr(weights.border, name) * values for name, values in measures.contrasts.items())
         self.crossing = 1 / (1 + weights.edge_odds * np.exp(contrast))
         """For each border, the probability that it is no edge."""
-        self.graph = self._build_graph()
 
     def solve(self, evidence: Evidence, method: Method, exact: bool = False) -> ProbabilityMap:
         solution = self.propagate(evidence, method, exact)
@@ -59,7 +60,8 @@ class SuperpixelModel:
             return np.zeros(touched.shape)
         return first_guess(self.measures, self.appearance, touched, self._weights).astype(float)
 
-    def _build_graph(self) -> Graph:
+    @cached_property
+    def graph(self) -> Graph:
         measures, weights = self.measures, self._weights
         across = measures.lengths * self.crossing
         learnt = [] if measures.learnt is None else [weights.knn_learnt * measures.learnt]

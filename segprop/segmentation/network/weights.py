@@ -34,7 +34,7 @@ def weights_file(part: str) -> Path:
 
 @cache
 def fitted_network(part: str, names: Names) -> Network:
-    """`part` is "first" or "corrections", and `names` are those of the features that it will be given."""
+    """`part` is "first", "corrections" or "step", and `names` are those of the features that it will be given."""
     network, record = read_weights(weights_file(part))
     if (fitted := Names(*map(tuple, record["features"]))) != names:
         changed = sorted({*fitted.nodes, *fitted.borders} ^ {*names.nodes, *names.borders}) or "their order"

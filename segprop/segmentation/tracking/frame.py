@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from segprop.core.arrays.matrices import row_sums
-from segprop.features.superpixel_features import SMOOTH, colour_appearance
+from segprop.features.superpixel_features import SMOOTH, colour_appearance, measure_superpixels
 from segprop.features.transform import Features
 from segprop.segmentation.engines.build import build_engine
-from segprop.segmentation.engines.superpixels import SuperpixelEngine, measures_of
-from segprop.segmentation.tracking.settings import Settings
+from segprop.segmentation.engines.superpixels import SuperpixelEngine
+from segprop.segmentation.network.first.features import PictureFeatures
 
 APPEARANCE = {"lightness": 0.055, "chroma": 0.25, "hue": 13, "texture": 0.55, "near_texture": 0.55}
 TEXTURES = "texture", "near_texture"
@@ -19,15 +19,29 @@ TEXTURES = "texture", "near_texture"
 class Frame:
     """An exposure is the factor on its pixels' values, beside the first marked frame's."""
 
-    def __init__(self, features: Features, blocks: np.ndarray, settings: Settings) -> None:
-        """`blocks` are its pixels on the grid."""
-        self.features, self._blocks, self._settings = features, blocks, settings
-        self.measures, self._colours = measures_of(features, settings.detail), {1.0: features.colours}
-        self.superpixels = self.measures.superpixels
+    def __init__(
+        self, features: Features, blocks: np.ndarray, detail: float, learnt: np.ndarray | None = None
+    ) -> None:
+        """`blocks` are its pixels on the grid, and `detail` scales the number of its superpixels."""
+        self.features, self._blocks, self._colours = features, blocks, {1.0: features.colours}
+        self.measures = measure_superpixels(features.colours, features.grid.scale, detail)
+        self.superpixels, self._learnt = self.measures.superpixels, learnt
 
     @cached_property
     def engine(self) -> SuperpixelEngine:
         return build_engine("superpixels", self, measures=self.measures)
+
+    @cached_property
+    def as_picture(self) -> PictureFeatures:
+        return PictureFeatures(self.engine.model)
+
+    @cached_property
+    def learnt(self) -> np.ndarray:
+        """A unit vector for each superpixel. It is empty if the frame has no learnt features."""
+        if self._learnt is None:
+            return np.empty((len(self.superpixels.sizes), 0), np.float32)
+        lengths = np.linalg.norm(pooled := self.superpixels.pool(self._learnt), axis=1, keepdims=True)
+        return (pooled / np.where(lengths, lengths, 1)).astype(np.float32)
 
     @cached_property
     def brightness(self) -> np.ndarray:
@@ -52,19 +66,14 @@ class Frame:
             appearance = colour_appearance(means) | {
                 name: np.log((np.exp(appearance[name]) - SMOOTH) * contrast + SMOOTH) for name in TEXTURES
             }
-        own = np.hstack([gain * appearance[name] for name, gain in APPEARANCE.items()])
-        if (learnt := self.features.learnt) is not None:
-            pooled = self.superpixels.pool(learnt)
-            lengths = np.linalg.norm(pooled, axis=1, keepdims=True)
-            unit = pooled / np.where(lengths, lengths, 1)
-            own = np.hstack([self._settings.appearance * own, self._settings.learnt * unit])
-        return own.astype(np.float32)
+        return np.hstack([gain * appearance[name] for name, gain in APPEARANCE.items()], dtype=np.float32)
 
 
 class Seen(NamedTuple):
-    """A frame that has been solved. The first six have a row per superpixel."""
+    """A frame that has been solved. The first seven have a row per superpixel."""
 
     appearance: np.ndarray
+    learnt: np.ndarray
     sizes: np.ndarray
     shares: np.ndarray
     mended: np.ndarray
@@ -73,6 +82,8 @@ class Seen(NamedTuple):
     positions: np.ndarray
     """Where they would be by now, had each moved with its class."""
     exposure: np.ndarray
+    age: np.ndarray
+    """In frames since a marked one."""
     colours: np.ndarray
     brightness: np.ndarray
     superpixels: np.ndarray

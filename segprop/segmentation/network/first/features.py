@@ -50,6 +50,14 @@ class Prompt:
     """The shares of an answer so far."""
 
 
+class Past(NamedTuple):
+    """A frame's further features, from the other frames of its clip."""
+
+    classes: Named
+    common: Named
+    borders: Named
+
+
 class GraphFeatures(NamedTuple):
     """All that the network is given."""
 
@@ -100,7 +108,8 @@ class PictureFeatures:
         self._common = self._of_superpixels(edges)
         self._borders = self._of_borders(edges, steps, colours) | self._of_blurred(model, colours)
 
-    def __call__(self, prompt: Prompt) -> GraphFeatures:
+    def __call__(self, prompt: Prompt, past: Past | None = None) -> GraphFeatures:
+        past = past or Past({}, {}, {})
         counts, ends, is_boxed = prompt.counts.T, self.links.ends, prompt.box is not None
         in_box = _places_in(prompt.box or self._whole, self._centres)
         to_sides = np.hstack([in_box, 1 - in_box])
@@ -114,7 +123,7 @@ class PictureFeatures:
         shares = np.full(counts.shape, 1 / len(counts)) if prompt.first is None else prompt.first.T
         of_seeds = [self._of_seeds(own) for own in seeds]
         rivalled = {name: np.array([own[name] for own in of_seeds], np.float32) for name in of_seeds[0]}
-        rivalled |= {"marked": marked, "log first answer": _log(shares)}
+        rivalled |= {"marked": marked, "log first answer": scaled_log(shares)} | past.classes
         usual_count = counts.sum(axis=1) / np.maximum(np.count_nonzero(counts, axis=1), 1)
         classes = {
             **rivalled,
@@ -139,6 +148,7 @@ class PictureFeatures:
             "step in the first answer": gaps(shares.T, ends),
             "step in likeness": gaps((votes / votes.sum(axis=0)).T, ends),
         }
+        common, borders = common | past.common, borders | past.borders
         return GraphFeatures(
             in_columns(classes, counts.shape),
             in_columns(common, depth.shape),
@@ -168,8 +178,8 @@ class PictureFeatures:
             "size": sizes / 2,
             "raggedness": np.log(outlines / (1 - measures.frame + 0.01) / 6 + 0.1) - sizes * (1 - 1 / ndim),
             **{f"{name} to the frame": _distances(costs, on_frame) for name, costs in self._costs.items()},
-            "like the frame": _log(alike @ near_frame / totals),
-            "like the rest": _log(alike @ (areas / totals @ alike) / totals),
+            "like the frame": scaled_log(alike @ near_frame / totals),
+            "like the rest": scaled_log(alike @ (areas / totals @ alike) / totals),
             "texture": texture - areas @ texture,
             "texture around": self.links.neighbours(measures.lengths)(texture[:, None])[:, 0] - texture,
             "edges around": self.links.totals(measures.lengths * edges) / outlines,
@@ -221,16 +231,16 @@ class PictureFeatures:
         shares = (is_seed / len(seeds)).astype(np.float32)[None]
         spread = positions[seeds].var(axis=0).sum() + 4 * CLOSE**2
         return {
-            "mean likeness": _log(alike.mean(axis=0)),
-            "best likeness": _log(alike.max(axis=0)),
-            "likeness nearby": _log((alike / (1 + apart / NEARBY**2)).mean(axis=0)),
-            "likeness in colour": _log(likeness(colours[few], colours).mean(axis=0)),
+            "mean likeness": scaled_log(alike.mean(axis=0)),
+            "best likeness": scaled_log(alike.max(axis=0)),
+            "likeness nearby": scaled_log((alike / (1 + apart / NEARBY**2)).mean(axis=0)),
+            "likeness in colour": scaled_log(likeness(colours[few], colours).mean(axis=0)),
             "nearness": -np.log(np.sqrt(apart.min(axis=0)) + CLOSE) / 2,
             **{f"few {name} away": -_distances(costs, is_seed) for name, costs in self._costs.items()},
             "in the hull": -np.tanh(beyond.max(axis=0) / NEARBY),
             "in the rows": -np.tanh(np.maximum(beyond[0], beyond[1]) / NEARBY),
             "in the ellipse": -remoteness(self._moments, shares, np)[0],
-            "spread": np.full(len(positions), _log(spread)),
+            "spread": np.full(len(positions), scaled_log(spread)),
             "share of seeds": np.full(len(positions), np.log(len(seeds) / len(positions)) / SURE),
         }
 
@@ -275,5 +285,5 @@ def _best_of_others(values: np.ndarray) -> np.ndarray:
     return np.where(is_best, second, best)
 
 
-def _log(values: np.ndarray) -> np.ndarray:
+def scaled_log(values: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(values, 0) + np.float32(FLOOR)) / SURE

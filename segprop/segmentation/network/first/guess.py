@@ -13,6 +13,7 @@ from segprop.segmentation.network.first.features import (
     FLOOR,
     SURE,
     GraphFeatures,
+    Past,
     PictureFeatures,
     Prompt,
     remoteness,
@@ -26,10 +27,10 @@ HEARD = 19 + PROPAGATED + TO_NEIGHBOURS + POOLED
 STRONGEST_EDGE, STRONGEST_PULL, LEAST_PULL = 10, 3, 1e-4
 
 
-def guess(picture: PictureFeatures, prompt: Prompt) -> np.ndarray:
-    """Logarithms of odds, by superpixel and class."""
-    features = picture(prompt)
-    *_, odds = guesses(fitted_network("first", features.names), features, picture.links)
+def guess(picture: PictureFeatures, prompt: Prompt, past: Past | None = None) -> np.ndarray:
+    """Logarithms of odds, by superpixel and class. A frame with a past has weights of its own."""
+    features = picture(prompt, past)
+    *_, odds = guesses(fitted_network("step" if past else "first", features.names), features, picture.links)
     return odds.T
 
 
