@@ -2,10 +2,16 @@
 
 import re
 import shutil
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
+from PIL import Image
+from scenes import dots, glow
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^ *```(?:python|py)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
@@ -24,6 +30,17 @@ def examples(page):
         yield compile("\n" * text.count("\n", 0, block.start(1)) + textwrap.dedent(block[1]), page, "exec")
 
 
+def track_a_lapse(page):
+    """With the page's own command."""
+    strokes, truth = dots(12)
+    frames = np.array([[glow(truth, seed=seed)] * 2 for seed in range(3)], np.float32)
+    tifffile.imwrite("lapse.tif", frames, imagej=True, metadata={"axes": "TCYX"})
+    Path("strokes").mkdir()
+    Image.fromarray(strokes.astype(np.uint8)).save("strokes/0.png")
+    command = re.search("^segprop track.*", page.read_text("utf-8"), re.MULTILINE)[0]
+    subprocess.run([sys.executable, "-m", *command.split()], check=True)
+
+
 def test_the_examples_are_found():
     page = ROOT / "docs/python.md"
     assert page in PAGES
@@ -35,6 +52,8 @@ def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     for folder in ("images", "scribbles"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
+    if page.name == "lapses.md":
+        track_a_lapse(page)
     names = {"__name__": "__main__"}
     try:
         for example in examples(page):

@@ -12,6 +12,7 @@ import tifffile
 
 from segprop.core.arrays.tiles import Span, cells, shape_of
 from segprop.core.errors import InputError
+from segprop.io.images.formats import FOR_CLIPS
 from segprop.io.images.geotiff import COEFFICIENTS, map_tags, read_tags
 from segprop.io.images.raster import ORIENTATIONS, Raster
 from segprop.io.images.tiff import as_raster, open_scene
@@ -53,7 +54,7 @@ class TiffSlide(Slide):
     def _check(self) -> None:
         layout, page = self._layout, self._page
         if "T" in (self._given or layout.axes):
-            raise InputError("it is a time series; use segprop track, or give --axes with Z in place of T")
+            raise InputError(f"it is a time series; {FOR_CLIPS}, or give --axes with Z in place of T")
         if len(self._letters) != len(layout.shape):
             raise InputError(
                 f"--axes {self._given} does not fit its shape {layout.shape}; give one letter per axis"
