@@ -5,13 +5,13 @@ from pathlib import Path
 from threading import Lock, Thread
 
 from segprop.apps.paint.folder import Entry, PhotoFolder
+from segprop.apps.paint.frames import read_picture
 from segprop.apps.paint.state import ServerState
 from segprop.apps.paint.store import Work, read_work, revision_of, stamp
 from segprop.apps.paint.worker import in_worker
 from segprop.core.errors import InputError, MissingExtraError
 from segprop.core.image import Image
 from segprop.io.classes import Legend
-from segprop.io.images.read import read_image
 
 RECHECKED = 200  # files at each look, in turn, so that a large folder does not slow the brush
 FEW = 20  # files, which are read sooner here than a worker would start
@@ -107,7 +107,7 @@ class StatusIndex:
 def _status(image: Path, strokes: Path, legend: Legend) -> Status:
     revision = revision_of(image, strokes, legend)
     try:
-        photo = read_image(image)
+        photo = read_picture(image)
         return Status.of(read_work(strokes, photo, legend), photo, strokes, revision)
     except (InputError, MissingExtraError, OSError):  # it is reported when the photo is opened
         return Status(revision, "faulty" if stamp(strokes) else "empty", [])

@@ -19,7 +19,7 @@ export function showExport({ running, out, done, total, left, problems = [] }) {
   Object.assign($("exporting"), { hidden: !running, max: total || 1, value: (done ?? 0) + problems.length });
   const lines = running ? [`Exporting: ${done} of ${total || "…"}`] : [`Exported ${done} of ${total + left} to ${out}.`];
   if (left && !running) lines.push(`Left out, as neither painted nor accepted: ${left}.`);
-  if (problems.length) lines.push(`Failed: ${problems.length}. ${problems[0]}`);
+  if (problems.length) lines.push([`Failed: ${problems.length}.`, ...problems].join("\n"));
   say("exported", out ? lines.join(" ") : "");
 }
 
