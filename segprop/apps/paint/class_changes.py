@@ -9,6 +9,7 @@ import numpy as np
 
 from segprop.apps.paint.class_list import class_called, with_class
 from segprop.apps.paint.folder import PhotoFolder
+from segprop.apps.paint.frames import read_picture
 from segprop.apps.paint.status import StatusIndex
 from segprop.apps.paint.store import is_ours, read_work, recolour, write_work
 from segprop.core.errors import InputError
@@ -16,7 +17,6 @@ from segprop.core.image import Image
 from segprop.io.classes import Legend, free_id, list_classes, parse_classes
 from segprop.io.folders import fold_name
 from segprop.io.images.formats import read_raster, stem_of
-from segprop.io.images.read import read_image
 
 MOST_STROKED = 0.5  # of a picture; more is a photo that was taken for strokes
 
@@ -45,7 +45,7 @@ def _save_colours_as_ids(photos: PhotoFolder, statuses: StatusIndex, legend: Leg
         with suppress(InputError):  # it is reported when the photo is opened
             strokes = photos.strokes(entry, listing)
             if status.by_colour:
-                work = read_work(strokes, read_image(entry.image), legend)
+                work = read_work(strokes, read_picture(entry.image), legend)
                 write_work(strokes, work, work, legend, entry.image)
             if status.state != "faulty":
                 unread.discard(strokes)

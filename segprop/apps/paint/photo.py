@@ -17,6 +17,7 @@ from segprop.apps.live.cancel import Canceller
 from segprop.apps.live.correction import as_saved
 from segprop.apps.paint.class_list import ClassList
 from segprop.apps.paint.edits import apply_edit, is_unchanged, keeps_marks
+from segprop.apps.paint.frames import read_picture
 from segprop.apps.paint.history import UndoStore
 from segprop.apps.paint.runs import encode_changes, encode_runs
 from segprop.apps.paint.store import DONE, Work, read_work, revision_of, write_work
@@ -26,7 +27,6 @@ from segprop.core.errors import InputError
 from segprop.io.annotations import read_annotations, with_background, with_extras
 from segprop.io.classes import Legend
 from segprop.io.extras import SavedMask
-from segprop.io.images.read import read_image
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
@@ -52,7 +52,7 @@ def annotations_of(work: Work, legend: Legend) -> Annotations:
 
 class OpenPhoto:
     def __init__(self, image: Path, class_list: ClassList) -> None:
-        self.image, self.photo, self._class_list = image, read_image(image), class_list
+        self.image, self.photo, self._class_list = image, read_picture(image), class_list
         if len(self.photo.shape) != 2:
             raise InputError(f"{image}: painting on 3-D stacks is not here yet; use segprop segment")
         self.prepared, self._canceller = PreparedImage(self.photo), Canceller()
