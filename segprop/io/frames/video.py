@@ -1,11 +1,13 @@
 """Read video, with PyAV."""
 
 import warnings
+from bisect import bisect_right
 from collections.abc import Generator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -18,15 +20,25 @@ from segprop.io.images.read import as_image
 
 SLACK = 0.5  # seconds by which a whole file's stated length may outlast its frames
 UPRIGHT: np.ndarray = np.eye(2)
+# In these a packet is a frame, and its stamp is the time when it is shown.
+INDEXED_FORMATS, INDEXED_CODECS = {"mov", "matroska"}, {"h264", "hevc", "prores", "vp9", "av1"}
+PROBED = 3  # frames, which must bear out an index
+
+
+class Index(NamedTuple):
+    stamps: list[int]
+    keys: list[int]
+    """The stamps at which decoding can begin."""
+    tick: Fraction
 
 
 class VideoClip(Clip):
-    """Quick forwards. To go back it starts again, since seeking is not exact in every format."""
+    """Quick forwards. Without an index it starts again to go back, as seeking is not exact everywhere."""
 
     decoder = av.__version__
 
     def __init__(self, path: Path, spacing: tuple[float, ...] | None) -> None:
-        self._spacing, self._turn = spacing, UPRIGHT
+        self._spacing, self._turn, self._index = spacing, UPRIGHT, _read_index(path)
         self._frames, self._next = _decode(path), 0
         times, self._damage = self._survey(path)
         self._sound = len(times)
@@ -52,6 +64,8 @@ class VideoClip(Clip):
             for frame in _decode(path):
                 if not times and (matrix := frame.side_data.get("DISPLAYMATRIX")):
                     self._turn = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]
+                if self._index:
+                    return [float(each * self._index.tick) for each in self._index.stamps], None
                 times.append(frame.time)
         except av.FFmpegError as error:
             if not times:
@@ -65,16 +79,58 @@ class VideoClip(Clip):
         with blaming(self.describe(min(index, self._sound))):
             if index >= self._sound:
                 raise InputError(f"it is damaged ({self._damage}); copy or export the video again")
-            if index < self._next:
-                self.close()
-                self._frames, self._next = _decode(self.path), 0
-            frame = next(islice(self._frames, index - self._next, None))
+            try:
+                frame = self._seek(index, self._index) if self._index else self._count_to(index)
+            except (av.FFmpegError, StopIteration) as error:
+                self._next, cause = len(self), getattr(error, "strerror", "its picture is missing")
+                raise InputError(f"it is damaged ({cause}); copy or export the video again") from error
             self._next = index + 1
             pixels = _upright(_convert(frame), self._turn)
             if pixels.shape[2:] != (4,):
                 return as_image(Raster(pixels, "YXC"[: pixels.ndim], lossy=True), None, self._spacing)
             alpha = pixels[..., 3] if pixels[..., 3].any() else None
             return as_image(Raster(pixels[..., :3], "YXC", alpha, lossy=True), None, self._spacing)
+
+    def _count_to(self, index: int) -> av.VideoFrame:
+        if index < self._next:
+            self._start(None)
+        return next(islice(self._frames, index - self._next, None))
+
+    def _seek(self, index: int, listed: Index) -> av.VideoFrame:
+        wanted = listed.stamps[index]
+        passed = bisect_right(listed.keys, wanted)
+        key = listed.keys[passed - 1] if passed > 1 else None
+        if index < self._next or (key is not None and key > listed.stamps[self._next]):
+            self._start(key)
+        frame = next(each for each in self._frames if (each.pts or 0) >= wanted)
+        if frame.pts != wanted:  # some keys give a whole picture only later
+            self._start(None)
+            frame = next(each for each in self._frames if (each.pts or 0) >= wanted)
+        return frame
+
+    def _start(self, key: int | None) -> None:
+        self.close()
+        self._frames, self._next = _decode(self.path, key), 0
+
+
+def _read_index(path: Path) -> Index | None:
+    """From the packets, which spares decoding them all."""
+    with suppress(av.FFmpegError), _open(path) as container:
+        stream = container.streams.best("video")
+        kind, codec = container.format.name.partition(",")[0], stream.codec_context
+        if kind not in INDEXED_FORMATS or not codec or codec.codec.canonical_name not in INDEXED_CODECS:
+            return None
+        stamps, keys, count = set(), [], 0
+        for packet in (each for each in container.demux(stream) if each.size):
+            if packet.is_corrupt or packet.pts is None or packet.pts in stamps:
+                return None
+            count += 1
+            stamps.update([] if packet.is_discard else [packet.pts])
+            keys += [packet.pts] * packet.is_keyframe
+        index = Index(sorted(stamps), sorted(keys), stream.time_base)
+        first = [each.pts for each in islice(_decode(path), PROBED)]
+        return index if stream.frames in (0, count) and first == index.stamps[:PROBED] else None
+    return None
 
 
 def _convert(frame: av.VideoFrame) -> np.ndarray:
@@ -100,9 +156,11 @@ def _open(path: Path) -> Any:
     return container
 
 
-def _decode(path: Path) -> Generator[av.VideoFrame, None, None]:
+def _decode(path: Path, key: int | None = None) -> Generator[av.VideoFrame, None, None]:
     with _open(path) as container:
         stream = container.streams.best("video")
+        if key is not None:
+            container.seek(key, stream=stream)
         for frame in container.decode(stream):
             if frame.is_corrupt:  # the decoder has painted over the gap
                 raise av.InvalidDataError(0, "part of the picture is missing")
