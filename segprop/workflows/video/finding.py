@@ -16,14 +16,15 @@ from segprop.workflows.video.checkpoints import Checkpoints
 class Finding:
     def __init__(self, clip: Clip, marks: ClipMarks, counting: Counting, checkpoints: Checkpoints) -> None:
         self._clip, self._marks, self._counting, self._checkpoints = clip, marks, counting, checkpoints
-        self.names: list[str] = []
+        self.names: dict[int, str] = {}
         """Of the checkpoints, by frame."""
 
     def add(self, frame: Tracked, before_change: Callable[[], None]) -> None:
-        """The next frame."""
         class_ids, min_size = self._counting.class_ids, self._counting.min_size
         edits = self._marks.on(frame.index).edits  # which change no mask
-        self.names.append(name := f"objects-{key_of(frame.index, frame.key, class_ids, min_size, edits)}")
+        name = self.names[frame.index] = (
+            f"objects-{key_of(frame.index, frame.key, class_ids, min_size, edits)}"
+        )
         if not self._checkpoints.get(name):
             before_change()
             with blaming(self._clip.describe(frame.index)):
@@ -34,8 +35,8 @@ class Finding:
 
     def _frames(self, bar: Bar) -> Iterator[Found]:
         with bar("Linking", "frame") as progress:
-            for done, name in enumerate(self.names, 1):
-                if not (contents := self._checkpoints.get(name)):
+            for index in range(len(self.names)):
+                if not (contents := self._checkpoints.get(self.names[index])):
                     raise OSError("a checkpoint was lost during the run; run it again")
                 yield Found.from_bytes(contents)
-                progress(done, len(self.names))
+                progress(index + 1, len(self.names))

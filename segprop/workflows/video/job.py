@@ -1,8 +1,9 @@
 """Track one clip into a folder. A frame is done again only if what its mask depends on has changed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from segprop.workflows.video.finding import Finding
 
 FLAT_ONLY = {VIDEO: "video", COCO: "coco", MOT: "mot"}  # with the flag that asks for each
+STRETCH = 16  # frames that are done at a time on the way back, since a video is quick only forwards
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Track:
     videos: Mapping[str, Path] = field(default_factory=dict)
     """Of the cutouts, by kind: "alpha" or "matte"."""
     counting: Counting = field(default_factory=Counting)
+    first: int = 0
+    """The frame to begin with. It changes no result."""
+    on_frame: Callable[[int, Outcome], None] = lambda *_: None
+    """Told of each frame whose mask is in `out`."""
 
     def run(self, runner: Runner) -> tuple[list[Outcome], list[str]]:
         """Returns each frame's outcome, and the names of the files and folders about the whole clip."""
@@ -71,12 +77,10 @@ class Track:
             masks = [self._paths(index)["mask"] for index in range(len(cases))]
             doubts = [each.report["doubt"] for each in outcomes]
             key = "".join(each.key for each in outcomes)
-            summaries = Summaries(self.out, clip, self.marks, masks, doubts, key)
+            summaries = Summaries(self.out, clip, self.marks, masks, doubts, key, runner.bar)
             if finding:
                 linked = finding.link(isinstance(self.tracker, Tracker), runner.bar)
-                summaries = LinkedSummaries(
-                    **vars(summaries), linked=linked, counting=self.counting, bar=runner.bar
-                )
+                summaries = LinkedSummaries(**vars(summaries), linked=linked, counting=self.counting)
             for name in tables:
                 folder.write_tables(summaries.files(name))
             folder.drop_tables({name for name, own in folder.tables.items() if own == WITHDRAWN})
@@ -179,7 +183,8 @@ class Track:
         done: dict[str, Outcome] = {}
         try:
             with runner.bar("Tracking", "frame") as progress:
-                for case, frame in zip(cases, self.tracker.follow(checkpoints), strict=True):
+                for frame in _outwards(self.tracker.follow(checkpoints), self.first):
+                    case = cases[frame.index]
                     if finding:
                         finding.add(frame, before_change=folder.withdraw_tables)
                     key = key_of(self._key, frame.key, self.has_objects)
@@ -187,13 +192,14 @@ class Track:
                     if not (kept and self._is_cut_alike(kept)):
                         kept = self._keep(folder, case, frame, key)
                     done[case.id] = kept
+                    self.on_frame(frame.index, kept)
                     progress(len(done), len(cases))
         except InputError:
             folder.retire(lambda receipt: receipt.id not in done)  # they would pass for this run's
             raise
-        found = set(finding.names if finding else ())
+        found = set(finding.names.values() if finding else ())
         checkpoints.keep_only(lambda name: name in found or self.tracker.needs(name))
-        return list(done.values()), finding
+        return [done[case.id] for case in cases], finding
 
     def _finding(self, checkpoints: Checkpoints) -> "Finding":
         from segprop.workflows.video.finding import Finding  # slow to import
@@ -233,6 +239,16 @@ class Track:
     def _paths(self, index: int) -> dict[str, Path]:
         targets = in_folders(self.out, self._kinds, self.clip.ids[index])
         return Request(targets).paths(self.clip.sample, self.marks.classes)
+
+
+def _outwards(frames: Iterator[Tracked], first: int) -> Iterator[Tracked]:
+    """That frame, then those before it from the nearest, and then those after it."""
+    waiting = list(islice(frames, first + 1))
+    yield waiting.pop()
+    while waiting:
+        for place in range(min(STRETCH, len(waiting)), 0, -1):
+            yield waiting.pop(-place)
+    yield from frames
 
 
 def _top_of(name: str) -> str:

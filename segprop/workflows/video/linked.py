@@ -19,7 +19,6 @@ from segprop.workflows.instances import scaled_shapes
 from segprop.workflows.measuring import IDENTITY, Counting, measurer_of, named_rows, scale_of
 from segprop.workflows.outputs import OUTPUTS, encode_like
 from segprop.workflows.request import MAX_PNG_OBJECTS
-from segprop.workflows.runner.run import Bar
 from segprop.workflows.video.summaries import Summaries
 
 if TYPE_CHECKING:
@@ -34,7 +33,6 @@ FOLDERS = NUMBERS, OVERLAYS, CTC
 class LinkedSummaries(Summaries):
     linked: "Linked"
     counting: Counting
-    bar: Bar
 
     def files(self, name: str) -> Iterator[tuple[str, Contents]]:
         clip, linked = self.clip, self.linked

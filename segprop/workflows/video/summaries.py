@@ -22,6 +22,7 @@ from segprop.io.truth import read_labels
 from segprop.io.writer import Contents
 from segprop.workflows.exports import COCO
 from segprop.workflows.measuring import areas_and_means, scale_of
+from segprop.workflows.runner.run import Bar
 
 TABLE, VIDEO = "track.csv", "overlay.mp4"
 PIECE = 2**20  # bytes
@@ -35,6 +36,7 @@ class Summaries:
     masks: Sequence[Path]
     doubts: Sequence[float]
     key: str
+    bar: Bar
 
     def files(self, name: str) -> Iterator[tuple[str, Contents]]:
         """The file of this name, or those in the folder of this name."""
@@ -43,7 +45,13 @@ class Summaries:
         elif name == VIDEO:
             yield name, self._through_file(self._write_video)
         else:
-            yield name, self._series(map(read_labels, self.masks), max(self.marks.classes.ids))
+            yield name, self._series(self._labels(), max(self.marks.classes.ids))
+
+    def _labels(self) -> Iterator[np.ndarray]:
+        with self.bar("Writing", "frame") as progress:
+            for done, path in enumerate(self.masks, 1):
+                yield read_labels(path)
+                progress(done, len(self.masks))
 
     def _when(self, index: int) -> dict[str, Any]:
         timing = self.clip.timing
@@ -56,7 +64,7 @@ class Summaries:
         columns = ["frame", "id", "time", "time_unit", "class", "name", *measures, "unit", "doubt", *means]
         header = encode_csv(columns, ())
         yield header
-        for index, labels in enumerate(map(read_labels, self.masks)):
+        for index, labels in enumerate(self._labels()):
             frame = self._when(index) | {"id": self.clip.ids[index], "doubt": self.doubts[index]}
             numbers, pixels = self._class_numbers(labels), self.clip.photo(index).values
             _, by_class = areas_and_means(numbers, len(classes.ids), pixels, np.ones(labels.shape[-2]))
@@ -71,7 +79,7 @@ class Summaries:
 
     def _coco(self) -> Iterator[bytes]:
         classes, names = self.marks.classes, map(self.clip.file_name, range(len(self.clip)))
-        frames = map(Annotated.by_class, names, map(read_labels, self.masks), repeat(classes.ids))
+        frames = map(Annotated.by_class, names, self._labels(), repeat(classes.ids))
         return encode_instances(frames, classes.ids, classes.names, polygons=False)
 
     def _write_video(self, file: IO[bytes]) -> None:
@@ -80,7 +88,7 @@ class Summaries:
                 write(overlay)
 
     def _overlays(self) -> Iterator[np.ndarray]:
-        for index, labels in enumerate(map(read_labels, self.masks)):
+        for index, labels in enumerate(self._labels()):
             yield draw_overlay(self.clip.photo(index).rgb, self._class_numbers(labels), self.marks.on(index))
 
     def _class_numbers(self, labels: np.ndarray) -> np.ndarray:
