@@ -9,7 +9,9 @@ import click
 
 from segprop.apps.cli.options import was_given
 from segprop.apps.cli.terminal import remark
+from segprop.apps.paint.clip_folder import ClipFolder
 from segprop.apps.paint.folder import PhotoFolder
+from segprop.apps.paint.frames import is_clip
 from segprop.apps.paint.server import start
 from segprop.segmentation.options import Options
 
@@ -26,7 +28,9 @@ def run(
 ) -> None:
     given = {name: value for name, value in choices.items() if was_given(name)}
     Options.of(given)  # a wrong name is refused here, and not on the page
-    photos = PhotoFolder(source, scribbles, masks, mask_holds, palette)
+    if (in_time := is_clip(source)) and masks:
+        raise click.UsageError("--masks reviews photos; give a clip's masks to segprop track")
+    photos = (ClipFolder if in_time else PhotoFolder)(source, scribbles, masks, mask_holds, palette)
     if given:
         photos.choose(given)
     server, address = start(photos, port)

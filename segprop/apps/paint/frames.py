@@ -1,4 +1,4 @@
-"""A clip's frames as the page's pictures. Each has a path as if the clip were a folder: clip.mp4/00007.png."""
+"""A clip's frames as the page's pictures. Each has a path within its clip: clip.mp4/00007.png."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -8,9 +8,20 @@ from segprop.apps.paint.store import stamp
 from segprop.core.image import Image
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.opening import open_clip
+from segprop.io.images.formats import VIDEO_SUFFIXES, decoding, is_tiff, suffix_of
 from segprop.io.images.read import read_image
 
 _reading = Lock()
+
+
+def is_clip(path: Path) -> bool:
+    """A video, or a TIFF with an axis of time or one that has no name."""
+    if not (path.is_file() and is_tiff(path)):
+        return path.is_file() and suffix_of(path) in VIDEO_SUFFIXES
+    from segprop.io.frames.series import has_time  # tifffile is slow to import
+
+    with decoding(path):
+        return has_time(path)
 
 
 def read_picture(image: Path) -> Image:

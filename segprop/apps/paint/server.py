@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from segprop.apps.live.cancel import CancelledError
+from segprop.apps.paint.clip_folder import ClipFolder
 from segprop.apps.paint.edits import DeletedClassError
 from segprop.apps.paint.folder import PhotoFolder
 from segprop.apps.paint.folder_routes import folder_routes
@@ -56,6 +57,10 @@ def make_app(photos: PhotoFolder, token: str, state: ServerState) -> Flask:
     protect(app, token)
     statuses = StatusIndex(photos, state)
     parts = photos, statuses, Suggester(photos, statuses, state), state
+    if isinstance(photos, ClipFolder):
+        from segprop.apps.paint.clip_routes import clip_routes  # slow to import
+
+        app.register_blueprint(clip_routes(photos), url_prefix=f"/{token}")  # first, as it has its own page
     app.register_blueprint(folder_routes(*parts), url_prefix=f"/{token}")
     app.register_blueprint(photo_routes(*parts), url_prefix=f"/{token}/photos/<key>")
 

@@ -108,6 +108,11 @@ class SeriesClip(Clip):
         return per_axis[: self._time] + per_axis[self._time + 1 :]
 
 
+def has_time(path: Path) -> bool:
+    with tifffile.TiffFile(path) as tiff:
+        return bool({"T", "?"} & set(own_axes(TiffLayout.of(tiff, None).axes, "TZYXC")))
+
+
 def _check_whole(tiff: tifffile.TiffFile) -> None:
     """Of a file that is cut off, tifffile offers the pages that are left as a plain pile."""
     if tiff.series[0].kind not in ("generic", "uniform"):

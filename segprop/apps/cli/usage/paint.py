@@ -7,14 +7,14 @@ from segprop.apps.cli.usage.shared import PATH
 command = Command(
     "paint",
     "Paint strokes in the browser and watch the mask follow.",
-    [argument("source", metavar="IMAGE_OR_DIR", type=PATH)],
+    [argument("source", metavar="IMAGE_DIR_OR_CLIP", type=PATH)],
     {
         "Files": [
             option(
                 "--scribbles",
                 type=PATH,
                 help="Where strokes go: a folder, or a .png for one photo.  "
-                "[default: scribbles/ beside the photos]",
+                "[default: scribbles/ beside the photos, or NAME-scribbles/ beside a clip]",
             ),
             option(
                 "--masks",
@@ -36,5 +36,10 @@ command = Command(
             option("--no-browser", is_flag=True, help="Only print the address."),
         ],
     },
-    ["paint photo.jpg", "paint photos --scribbles strokes", "paint photos --masks out/masks"],
+    [
+        "paint photo.jpg",
+        "paint photos --scribbles strokes",
+        "paint photos --masks out/masks",
+        "paint clip.mp4",
+    ],
 )

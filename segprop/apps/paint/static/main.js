@@ -5,6 +5,7 @@ import { Brush } from "./brush.js";
 import { ClassList } from "./classes.js";
 import { ask, CHOICES, showChoices, showExport, showModel } from "./folder.js";
 import { Follower } from "./follower.js";
+import { Frame } from "./frame.js";
 import { Outbox } from "./outbox.js";
 import { $, chosenIn, download, note, oneOf, say } from "./panel.js";
 import { Photo } from "./photo.js";
@@ -12,11 +13,13 @@ import { followPointers } from "./pointer.js";
 import { listenForKeys } from "./shortcuts.js";
 import { Stage } from "./stage.js";
 import { Strip } from "./strip.js";
+import { Timeline } from "./timeline.js";
 import { OBJECT_TOOLS } from "./tools.js";
 import { withClass } from "./work.js";
 
 const LOOK_MS = 2500, BUSY_LOOK_MS = 500;
 const DELETED_CLASS = 410;
+const isClip = document.body.matches(".clip");
 let folder = {};
 
 const outbox = new Outbox({
@@ -59,8 +62,8 @@ const classList = new ClassList({
   onChoose: () => ["eraser", ...OBJECT_TOOLS].includes(chosenIn($("tools"))) && $("brush").click(),
 });
 const stage = new Stage(() => classList.known);
-const strip = new Strip((key) => brush.whenLifted(() => open(key)));
-const photo = new Photo({
+const strip = new (isClip ? Timeline : Strip)((key) => brush.whenLifted(() => open(key)));
+const photo = new (isClip ? Frame : Photo)({
   stage,
   outbox,
   classList,
@@ -234,6 +237,7 @@ oneOf($("views"), (view) => {
 });
 followPointers(stage.element, stage.view, brush);
 listenForKeys();
+if (strip instanceof Timeline) strip.follow(photo, allSaved);
 addEventListener("focus", () => $("question").open || look());
 outbox.flush();
 look();

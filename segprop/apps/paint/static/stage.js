@@ -11,6 +11,7 @@ export class Stage {
   view = new View(this.element, () => this.redraw());
   work = null;
   draft = null; // the box or line that is being drawn
+  objectColours = null; // by their ids. Without them, objects are only outlined
   #labels = { mask: null, objects: null };
   #target = null;
   #stale = new Map();
@@ -33,6 +34,14 @@ export class Stage {
     if (!work) return;
     Object.assign($("picture").style, { width: `${work.width}px`, height: `${work.height}px` });
     this.view.fit(work);
+  }
+
+  /** Another frame of the same size, so the zoom stays. */
+  turnTo(work, picture) {
+    if (!this.work) return this.open(work, picture);
+    this.work = work;
+    $("photo").src = picture;
+    this.redraw();
   }
 
   /** `runs` may be just those that have changed. */
@@ -86,10 +95,11 @@ export class Stage {
     $("picture").classList.toggle("magnified", view.scale > 4);
     position($("target"), this.#target && view.toStage(this.#target));
     const opacity = this.element.dataset.view === "tint" ? $("opacity").value / 100 : 0;
-    const draw = (id, labels, look) => stale.has(id) && drawLabels($(id), view, work, labels, classes, stale.get(id), look);
+    const draw = (id, labels, look, inks = classes) => stale.has(id) && drawLabels($(id), view, work, labels, inks, stale.get(id), look);
     draw("mask", this.#labels.mask, { opacity, line: WHITE, dashed: this.element.matches(".suggested") });
     $("objects").hidden = !this.#labels.objects;
-    draw("objects", this.#labels.objects, { opacity: 0, line: YELLOW });
+    const colours = this.objectColours;
+    draw("objects", this.#labels.objects, { opacity, line: colours ? WHITE : YELLOW }, colours ?? []);
     const rectangle = draw("strokes", work?.marks, { opacity: 1 });
     if (!work || !rectangle) return;
     const prompts = Object.fromEntries(KINDS.map((kind) => [kind, [...work[kind], ...(draft?.[kind] ?? [])]]));

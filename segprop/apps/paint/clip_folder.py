@@ -1,0 +1,39 @@
+"""A clip as a folder of frames. Its work is a painted folder, which `segprop track` reads."""
+
+from pathlib import Path
+from typing import Any
+
+from segprop.apps.paint.folder import Entry, PhotoFolder
+from segprop.apps.paint.frames import clip_at
+from segprop.apps.paint.photo import OpenPhoto
+from segprop.apps.paint.store import Work
+from segprop.core.errors import InputError
+from segprop.io.images.formats import SUFFIXES, stem_of, suffix_of
+
+
+class OpenFrame(OpenPhoto):
+    """Only its marks are saved. A mask of those alone would overrule what is tracked."""
+
+    def edit(self, strokes: Path, edit: Any, *rest: Any, **named: Any) -> Any:
+        edit = edit | {"afresh": True} if isinstance(edit, dict) else edit
+        return super().edit(strokes, edit, *rest, **named)
+
+    def _solve_ahead(self, work: Work) -> None:
+        pass
+
+
+class ClipFolder(PhotoFolder):
+    def __init__(self, source: Path, scribbles: Path | None, *rest: Any) -> None:
+        if scribbles and suffix_of(scribbles) in SUFFIXES:
+            raise InputError(f"{scribbles}: the strokes of a clip need a folder of their own; name one")
+        if len(clip_at(source).sample.shape) != 2:
+            raise InputError(f"{source}: painting on 3-D stacks is not here yet; use segprop track")
+        super().__init__(source, scribbles or source.with_name(f"{stem_of(source)}-scribbles"), *rest)
+
+    def _list_photos(self, _: object) -> dict[str, Entry]:
+        clip = clip_at(self.source)
+        entries = (Entry(self.source / clip.file_name(index), None) for index in range(len(clip)))
+        return {each.key: each for each in entries}
+
+    def _read(self, image: Path, _: object) -> OpenPhoto:
+        return OpenFrame(image, self.class_list)
