@@ -159,7 +159,7 @@ async function save(kind) {
   const query = { class: value, view: stage.element.dataset.view, opacity: $("opacity").value };
   $("downloading").hidden = false;
   const blob = await ofSaved(`download/${kind}`, query).then((answer) => answer.blob()).finally(() => ($("downloading").hidden = true));
-  download(blob, `${name}.png`);
+  download(blob, `${name}.${kind === "measurements" ? "csv" : "png"}`);
 }
 
 const actions = {
@@ -202,7 +202,7 @@ const actions = {
     open(photo.key);
   },
 };
-for (const kind of ["mask", "overlay", "cutout"]) actions[`download-${kind}`] = () => save(kind);
+for (const kind of ["mask", "overlay", "cutout", "objects", "measurements"]) actions[`download-${kind}`] = () => save(kind);
 
 /** A refusal is told for a while. It leaves no banner, as nothing would take that down. */
 async function run(action) {
@@ -228,12 +228,12 @@ for (const name of CHOICES) {
     }).then(look);
   });
 }
-oneOf($("tools"), (tool) => OBJECT_TOOLS.includes(tool) && classList.countSomething());
+oneOf($("tools"));
 oneOf($("views"), (view) => {
   stage.element.dataset.view = view;
   $("legend").hidden = view !== "uncertainty";
   stage.redraw();
-  if (view === "uncertainty" && !photo.suggestion) photo.follow();
+  if (view === "uncertainty") photo.follow();
 });
 followPointers(stage.element, stage.view, brush);
 listenForKeys();
