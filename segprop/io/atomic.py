@@ -1,6 +1,7 @@
 """Outputs appear whole or not at all, and never in place of an input."""
 
 import errno
+import hashlib
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,7 +12,15 @@ from pathlib import Path
 from segprop.core.errors import InputError
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+LONGEST_NAME = 255  # bytes
 PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5, 1.0)  # seconds between tries of a rename
+
+
+def fitting_name(stem: str, suffix: str) -> str:
+    """For segprop's own records of a file, whose name may leave no room for a longer suffix."""
+    if len(os.fsencode(stem + suffix)) > LONGEST_NAME:
+        stem = f"{stem[:50]}-{hashlib.sha256(os.fsencode(stem)).hexdigest()[:16]}"
+    return stem + suffix
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:

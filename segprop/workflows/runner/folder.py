@@ -173,7 +173,7 @@ class OutputFolder:
     def _set_aside(self, names: Iterable[str]) -> None:
         """Except any that now serve as inputs."""
         for path in (self.out / name for name in names):
-            if path.is_file() and (
+            if os.path.isfile(path) and (  # noqa: PTH113 - a namesake's name may be too long
                 path.parent == self.out or path.parent.resolve() not in {*self._sources, self._masks}
             ):
                 self._writer.set_aside(path, "is out of date")

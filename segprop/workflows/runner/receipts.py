@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable, Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from segprop.io.atomic import check_outputs, write_files
+from segprop.io.atomic import check_outputs, fitting_name, write_files
 from segprop.io.folders import Case
 from segprop.io.writer import digest_file
 from segprop.workflows.runner.key import make_key
@@ -51,13 +51,15 @@ class Receipt:
 
 
 def receipt_path(out: Path, case_id: str) -> Path:
-    return out / RECEIPTS / f"{case_id}.json"
+    return out / RECEIPTS / fitting_name(case_id, ".json")
 
 
 def read_receipt(path: Path) -> Receipt | None:
     """One that is missing or damaged vouches for nothing."""
     try:
-        receipt = Receipt(**json.loads(path.read_bytes()) | {"id": path.stem})
+        receipt = Receipt(**{"id": path.stem} | json.loads(path.read_bytes()))
+        if fitting_name(receipt.id, ".json") != path.name:
+            receipt = replace(receipt, id=path.stem)
         return receipt if all(map(is_inside, receipt.files.keys())) else None
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
