@@ -157,6 +157,8 @@ def test_clear_differences_are_marked_and_scores_spelt_out(report, out):
 def test_on_a_phone(report):
     report.set_viewport_size({"width": 390, "height": 800})
     assert report.evaluate("document.documentElement.scrollWidth") == 390
+    harm = report.locator("#effort td").last.bounding_box()
+    assert harm["x"] + harm["width"] <= 390
     for table in report.locator(".wide").all():
         table.evaluate("each => each.scrollLeft = 9999")
         name, last = (table.locator("tr").last.locator(cell).last.bounding_box() for cell in ("th", "td"))
