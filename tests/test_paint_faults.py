@@ -268,6 +268,8 @@ def test_the_page_fits_a_phone_and_its_text_has_contrast(page, studio):
     boxes = page.locator("header *").evaluate_all("all => all.map(each => each.getBoundingClientRect())")
     assert all(box["left"] >= 0 and box["right"] <= 360 for box in boxes)
     assert page.locator("#name").bounding_box()["width"] > 25
+    for each in ("#brush", "#remove", "#undo", ".choose >> nth=1"):
+        expect(page.locator(each)).to_be_in_viewport(ratio=1)
     pairs = page.evaluate("""() => [...document.querySelectorAll("body *")]
         .filter((each) => !each.closest(":disabled, .choose"))
         .filter((each) => each.checkVisibility() && (each.textContent.trim() || each.matches(".name")))

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from segprop.core.annotations import REST, Annotations
 from segprop.core.errors import InputError, blaming
@@ -41,6 +42,13 @@ class Legend:
     """Those of `CHOICES` that were made on the painting page."""
     background: int | None = None
     """The class that takes what boxes leave, whatever its name. Until one is chosen, that called so."""
+    vacated: dict[int, int] = field(default_factory=dict)
+    """The class that took each deleted id's area in the saved masks: the background of that time."""
+
+    @property
+    def heirs(self) -> dict[int, int]:
+        """What each id that is gone means in a mask, as `merged` is for marks."""
+        return self.merged | self.vacated
 
     @property
     def unused_id(self) -> int:
@@ -57,6 +65,7 @@ class Legend:
     def encode(self) -> bytes:
         document = {"version": VERSION, "classes": list_classes(self.classes), "objects": self.objects}
         document |= {"background": self.background, "merged": list(self.merged.items())}
+        document |= {"vacated": list(self.vacated.items())} if self.vacated else {}
         return json.dumps(document | self.choices, indent=2).encode()
 
 
@@ -92,7 +101,9 @@ def read_class_file(path: Path) -> Legend | None:
         try:
             document = json.loads(path.read_bytes())
             version, entries = document["version"], document.get("classes")
-            merged = {int(old): int(new) for old, new in document.get("merged", ())}
+            merged, vacated = (
+                {int(old): int(new) for old, new in document.get(name, ())} for name in ("merged", "vacated")
+            )
             objects = tuple(map(int, document.get("objects", ())))
             background = int(document.get("background") or 0)
         except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -100,11 +111,12 @@ def read_class_file(path: Path) -> Legend | None:
         if version not in range(1, VERSION + 1):
             raise InputError(f"it has format version {version!r}, and this is {VERSION}; upgrade segprop")
         classes = parse_classes(entries)
-        if {*merged.values(), *objects, background} - {0, *classes} or merged.keys() - range(1, MAX_ID + 1):
+        used = {*merged.values(), *vacated.values(), *objects, background}
+        if used - {0, *classes} or merged.keys() - range(1, MAX_ID + 1) or vacated.keys() - merged.keys():
             raise InputError("it merges, counts or takes for the background an id that is no class; mend it")
         choices = {name: str(document[name]) for name in CHOICES if name in document}
         named = find_background({class_id: style.name for class_id, style in classes.items()})
-        return Legend(classes, merged, objects, choices, background or named)
+        return Legend(classes, merged, objects, choices, background or named, vacated)
 
 
 def free_id(used: Collection[int]) -> int:
@@ -123,12 +135,17 @@ def agree_on_names(namings: Iterable[Naming]) -> dict[int, str]:
                 names.setdefault(class_id, name)
             elif class_id not in namers:
                 names[class_id], namers[class_id] = name, path
-            elif name.strip().casefold() != names[class_id].strip().casefold():
+            elif fold_class(name) != fold_class(names[class_id]):
                 raise InputError(
                     f"{namers[class_id]} calls id {class_id} {names[class_id]!r}, but {path} calls it "
                     f"{name!r}; give each class one id and one name in every photo"
                 )
     return names
+
+
+def fold_class(name: str) -> str:
+    """The same for names that look alike, whatever their case or form of accent."""
+    return normalize("NFD", normalize("NFD", name.strip()).casefold())
 
 
 def is_background(name: str) -> bool:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,8 +13,9 @@ import numpy as np
 from segprop.core.annotations import OBJECT
 from segprop.core.edits import ObjectEdit
 from segprop.core.errors import InputError
-from segprop.core.history import History
+from segprop.core.history import History, Step
 from segprop.core.limits import describe_shape
+from segprop.io.atomic import fitting_name
 from segprop.io.classes import MAX_ID, VERSION, Legend
 from segprop.io.history import as_document, parse_history
 from segprop.io.images.formats import stem_of
@@ -23,7 +23,6 @@ from segprop.io.runs import find_runs
 
 FOLDER = "marks"
 FIRST_VERSION = 2
-MAX_STEM = 250  # bytes, which leave room for ".json"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +61,17 @@ class SavedMask:
     def _runs(self) -> dict[str, list[int]]:
         return _runs_of(self.labels)
 
-    def renumbered(self, new_ids: Mapping[int, int]) -> "SavedMask":
+    def renumbered(self, new_ids: Mapping[int, int], heirs: Mapping[int, int] | None = None) -> "SavedMask":
+        """`heirs` are the new ids of areas, where they differ from those of marks."""
         if not new_ids.keys() & self.ids.union(self.history.ids if self.history else ()):
             return self
-        table, objects = id_table(new_ids), None if OBJECT in new_ids else self.objects
-        return SavedMask(table[self.labels], objects, self.history and self.history.renumbered(table))
+        table, areas, history = id_table(new_ids), id_table(heirs or new_ids), self.history
+        if history:
+            steps = (
+                Step(each.marks.renumbered(table), each.before.renumbered(areas)) for each in history.steps
+            )
+            history = replace(history.renumbered(table), steps=tuple(steps))
+        return SavedMask(areas[self.labels], None if OBJECT in new_ids else self.objects, history)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +118,7 @@ class Extras:
                 f"use the photo that they were made on, or delete its file in {FOLDER}/"
             )
 
-    def renumbered(self, new_ids: Mapping[int, int]) -> "Extras":
+    def renumbered(self, new_ids: Mapping[int, int], heirs: Mapping[int, int] | None = None) -> "Extras":
         if not new_ids:
             return self
         table = id_table(new_ids)
@@ -121,7 +126,7 @@ class Extras:
             tuple((*each[:-1], int(table[each[-1]])) for each in kind if table[each[-1]])
             for kind in (self.boxes, self.clicks)
         )
-        accepted, mask = (each and each.renumbered(new_ids) for each in (self.accepted, self.mask))
+        accepted, mask = (each and each.renumbered(new_ids, heirs) for each in (self.accepted, self.mask))
         if mask and mask is not self.mask and len(mask.ids) < 2:  # it no longer tells anything apart
             mask = None
         accepted = accepted if accepted and accepted.ids else None
@@ -157,10 +162,7 @@ def id_table(new_ids: Mapping[int, int]) -> np.ndarray:
 
 
 def extras_path(strokes: Path) -> Path:
-    stem = stem_of(strokes)
-    if len(encoded := os.fsencode(stem)) > MAX_STEM:
-        stem = f"{stem[:50]}-{hashlib.sha256(encoded).hexdigest()[:16]}"
-    return strokes.parent / FOLDER / f"{stem}.json"
+    return strokes.parent / FOLDER / fitting_name(stem_of(strokes), ".json")
 
 
 def digest_extras(strokes: Path) -> str:
@@ -178,7 +180,7 @@ def read_extras(strokes: Path, legend: Legend) -> Extras:
     except (ValueError, KeyError, TypeError, IndexError, OverflowError, RecursionError) as error:
         message = f"{extras_path(strokes)}: it cannot be read ({error}); mend it, or delete it"
         raise InputError(message) from error
-    return extras.renumbered(legend.merged)
+    return extras.renumbered(legend.merged, legend.heirs)
 
 
 def _parse_prompts(rows: Any, length: int) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from segprop.core.annotations import OBJECT
 from segprop.core.errors import InputError
-from segprop.io.atomic import check_outputs
+from segprop.io.atomic import check_outputs, fitting_name
 from segprop.io.classes import FOLDER_LEGEND, read_legend
 from segprop.io.extras import digest_extras
 from segprop.io.folders import Case, fold_name, list_photos, list_pictures, pair_by_name
@@ -103,7 +103,9 @@ class Batch:
         """Refuse what can be before any work. Returns whether any photo may have objects."""
         annotated = {case.annotation.path: case.annotation.names for case in cases if case.annotation}
         check_outputs([self.out / name for name in self._tables(folder)], filter(Path.is_file, annotated))
-        if not (has_objects := bool(annotated or self.counting.class_ids or self.masks)):
+        if not (
+            has_objects := bool(annotated or self.counting.class_ids or self.counting.unparted or self.masks)
+        ):
             refuse_without_objects(self._kinds)
         if any(EXPORTS[name].names_classes for name in self._tables(folder)):
             namings = [known.naming] if (known := self.options.known) else []
@@ -154,6 +156,9 @@ class Batch:
         wanted, with_objects = (
             in_folders(self.out, kinds, case.id) for kinds in (self._kinds, self._with_objects)
         )
+        for own in (wanted, with_objects):
+            if "shapes" in own:  # only its receipt need find it
+                own["shapes"] = own["shapes"].with_name(fitting_name(case.id, ".jsonl"))
         done = segment_photo(
             sources,
             replace(

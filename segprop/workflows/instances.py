@@ -2,8 +2,10 @@
 
 import warnings
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
+import scipy
 
 from segprop.core.annotations import FROM_SHAPES, OBJECT, Annotations
 from segprop.core.objects import Object, Objects
@@ -15,7 +17,7 @@ from segprop.workflows.measuring import Counting
 
 def yields_objects(annotations: Annotations, counting: Counting) -> bool:
     """A photo that is annotated as empty does too: it has none."""
-    return bool(counting.class_ids) or annotations.has_objects or _is_empty(annotations)
+    return bool(counting.class_ids or counting.unparted) or annotations.has_objects or _is_empty(annotations)
 
 
 def object_classes(annotations: Annotations, counting: Counting) -> list[int]:
@@ -23,17 +25,20 @@ def object_classes(annotations: Annotations, counting: Counting) -> list[int]:
     marked = set(annotations.object_ids)
     marked |= set() if annotations.mask_objects is None else {OBJECT}
     named = annotations.names.keys() - {annotations.background} if annotations.kind == FROM_SHAPES else set()
-    return sorted({*counting.class_ids, *marked, *named})
+    return sorted({*counting.class_ids, *counting.unparted, *marked, *named})
 
 
 def gather_objects(result: Result, counting: Counting) -> Objects:
-    if not (result.given or counting.class_ids):
+    if not (result.given or counting.class_ids or counting.unparted):
         return result.given
-    from segprop.segmentation.objects import objects_of  # slow to import
+    from segprop.analysis.objects.editing import apply_edits  # slow to import
+    from segprop.segmentation.objects import unedited_objects
 
     if empty := sum(not each.mask.any() for each in result.given):
         warnings.warn(f"left out {empty} box(es) in which no object was found", stacklevel=2)
-    found = objects_of(result, counting.class_ids, counting.min_size)
+    found, marked = unedited_objects(result, counting.class_ids, counting.min_size), result.annotations
+    pieces = (each for own in counting.unparted if own in marked.ids for each in _pieces(result, own))
+    found = apply_edits(replace(found, members=(*found, *pieces)), marked.edits)
     return replace(found, members=tuple(each for each in found if each.mask.any()))
 
 
@@ -53,6 +58,22 @@ def scaled_crowds(annotations: Annotations, size: tuple[int, ...]) -> list[Insta
         annotations.marks.shape, tuple(each for each in annotations.outlines if not each.is_object)
     )
     return [replace(each, is_crowd=True, number=0) for each in scaled_shapes(crowds, size)]
+
+
+def _pieces(result: Result, class_id: int) -> list[Object]:
+    """Where the user has told this class's objects apart, any other piece needs a mark of its own."""
+    from segprop.analysis.objects.find import are_kept
+
+    numbers, count = scipy.ndimage.label(result.labels == class_id, np.ones((3,) * result.labels.ndim))
+    wanted = set(range(1, count + 1))
+    if given := [each for each in result.given if each.class_id == class_id]:
+        markers = result.annotations.markers
+        wanted &= set(numbers[*markers.where[:, markers.columns == result.annotations.column(class_id)]])
+        wanted.difference_update(*(np.unique(numbers[each.box][each.mask]) for each in given))
+    boxes = scipy.ndimage.find_objects(numbers)
+    found = [Object(class_id, boxes[at - 1], numbers[boxes[at - 1]] == at) for at in sorted(wanted)]
+    sizes = np.array([np.count_nonzero(each.mask) for each in (*found, *given)])
+    return list(compress(found, are_kept(sizes, None)))
 
 
 def _scaled(one: Object, sources: list[np.ndarray]) -> Object:

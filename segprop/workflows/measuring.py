@@ -30,6 +30,8 @@ class Counting:
     min_size: int | None = None
     skeletons: tuple[int, ...] = ()
     """Those of them that are also measured along their centre lines."""
+    unparted: tuple[int, ...] = ()
+    """Other classes, whose separate pieces are objects as they are."""
 
 
 def scale_of(photo: Image) -> tuple[tuple[float, ...], str]:

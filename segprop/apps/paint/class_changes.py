@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from segprop.apps.paint.class_list import class_called, with_class
+from segprop.apps.paint.class_list import class_called, with_class, with_rest
 from segprop.apps.paint.folder import PhotoFolder
 from segprop.apps.paint.frames import read_picture
 from segprop.apps.paint.status import StatusIndex
@@ -23,11 +23,14 @@ MOST_STROKED = 0.5  # of a picture; more is a photo that was taken for strokes
 
 def change_classes(photos: PhotoFolder, statuses: StatusIndex, request: Any) -> int | None:
     """Returns the id of a class that was added."""
-    if _changed(legend := photos.class_list.read(), request, ()).colours != legend.colours:
-        statuses.look(wait=True)  # before the lock, which the brush needs
+    legend, accepted = photos.class_list.read(), set()
+    if _changed(legend, request, ()).colours != legend.colours:
+        found = statuses.look(wait=True)  # before the lock, which the brush needs
+        accepted = {each for own in found.values() if own.state == "accepted" for each in own.ids}
     with photos.class_list.lock:
         old = photos.class_list.read()
-        new = _changed(old, request, statuses.ids)
+        needs_heir = request.get("into") == 0 and request.get("id") in accepted
+        new = _changed(with_rest(old) if needs_heir else old, request, statuses.ids)
         if new.colours != old.colours:
             _save_colours_as_ids(photos, statuses, old)
         photos.class_list.change(lambda _: new)
@@ -63,7 +66,10 @@ def _save_colours_as_ids(photos: PhotoFolder, statuses: StatusIndex, legend: Leg
 def _changed(legend: Legend, request: Any, in_files: Collection[int]) -> Legend:
     match request:
         case {"add": True}:  # an id is never used twice
-            return with_class(legend, free_id({*legend.classes, *legend.merged, *in_files}))
+            class_id = free_id({*legend.classes, *legend.merged, *in_files})
+            added, name = with_class(legend, class_id), str(request.get("name", "")).strip()
+            is_free = name and class_called(legend, name) is None
+            return _restyled(added, class_id, {"name": name}) if is_free else added
         case {"id": int(class_id)} if class_id not in legend.classes:
             raise InputError("that class was merged or deleted meanwhile")
         case {"id": int(class_id), "name": str(name)} if name.strip():
@@ -94,10 +100,17 @@ def _merged(legend: Legend, old: int, new: int) -> Legend:
         raise InputError("that class was merged or deleted meanwhile")
     if not classes:
         raise InputError("the last class cannot be deleted; rename it")
+    background = (new or None) if legend.background == old else legend.background
+    merged, heirs = (
+        {key: heir if own == old else own for key, own in gone.items()} | {old: heir}
+        for gone, heir in ((legend.merged, new), (legend.heirs, new or background or 0))
+    )
+    counted = {*legend.objects, new} if old in legend.objects and new != background else legend.objects
     return replace(
         legend,
         classes=classes,
-        merged={key: new if own == old else own for key, own in legend.merged.items()} | {old: new},
-        objects=tuple(each for each in legend.objects if each != old),
-        background=(new or None) if legend.background == old else legend.background,
+        merged=merged,
+        objects=tuple(sorted(classes.keys() & counted)),
+        background=background,
+        vacated={key: own for key, own in heirs.items() if own != merged[key]},
     )

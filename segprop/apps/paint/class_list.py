@@ -8,7 +8,7 @@ from threading import RLock
 
 from segprop.core.palette import BRIGHT, NAMED, default_colours, family
 from segprop.io.atomic import write_files
-from segprop.io.classes import MAX_ID, Legend, Style, read_class_file
+from segprop.io.classes import MAX_ID, Legend, Style, fold_class, read_class_file
 
 BACKGROUND = "Background"
 FIRST = Legend({1: Style("Object", NAMED["red"]), 2: Style(BACKGROUND, NAMED["blue"])}, background=2)
@@ -36,11 +36,7 @@ class ClassList:
         def completed(legend: Legend) -> Legend:
             for class_id in sorted(set(ids) - {*legend.classes, *legend.merged}):
                 legend = with_class(legend, class_id)
-            if with_background and legend.background is None:
-                legend = replace(
-                    with_class(legend, legend.unused_id, BACKGROUND), background=legend.unused_id
-                )
-            return legend
+            return with_rest(legend) if with_background else legend
 
         legend = self.read()
         return legend if completed(legend) == legend else self.change(completed)
@@ -55,9 +51,15 @@ def with_class(legend: Legend, class_id: int, name: str = "") -> Legend:
     return replace(legend, classes=dict(sorted((legend.classes | {class_id: style}).items())))
 
 
+def with_rest(legend: Legend) -> Legend:
+    """With a background, if it has none."""
+    if legend.background is not None:
+        return legend
+    return replace(with_class(legend, legend.unused_id, BACKGROUND), background=legend.unused_id)
+
+
 def class_called(legend: Legend, name: str) -> int | None:
-    wanted = name.strip().casefold()
-    return next((key for key, own in legend.names.items() if own.strip().casefold() == wanted), None)
+    return next((key for key, own in legend.names.items() if fold_class(own) == fold_class(name)), None)
 
 
 def unnamed(class_id: int) -> Style:

@@ -33,7 +33,7 @@ def apply_edit(work: Work, edit: Any, legend: Legend) -> Work:
     }
     if "accept" in edit:
         accepted = parse_runs(edit["accept"] or [], work.marks.size, known)
-        mask = SavedMask(paint_runs(np.zeros_like(work.marks), accepted, legend.merged))
+        mask = SavedMask(paint_runs(np.zeros_like(work.marks), accepted, legend.heirs))
         changed |= {"accepted": mask if mask.ids else None, "mask": None}
     if "declined" in edit:
         changed["declined"] = bool(edit["declined"])

@@ -6,13 +6,13 @@ from threading import Thread
 from typing import Any
 
 from segprop.apps.paint.folder import PhotoFolder
+from segprop.apps.paint.photo import counting_of
 from segprop.apps.paint.status import StatusIndex
 from segprop.apps.paint.store import DONE
 from segprop.core.errors import InputError, one_line
 from segprop.segmentation.options import Options
 from segprop.workflows.batch import Batch
 from segprop.workflows.exports import COCO, YOLO_DATA
-from segprop.workflows.measuring import Counting
 from segprop.workflows.runner.run import Runner
 
 FORMATS = {"masks": (), "coco": (COCO,), "yolo": (YOLO_DATA,)}
@@ -46,10 +46,9 @@ class FolderExport:
         photos, progress, found = self._photos, self.progress, self._statuses.look(wait=True, thorough=True)
         wanted = {entry.stem for entry, own in found.items() if own.state in (*DONE, "faulty")}
         rest = any(own.needs_background for own in found.values())
-        legend = photos.class_list.include((), with_background=rest)
-        things = tuple(each for each in legend.classes if each != legend.background)
-        counting = Counting(legend.objects or (things if FORMATS[form] else ()))
-        options, exports = Options.of(legend.choices), FORMATS[form]
+        photos.class_list.include((), with_background=rest)
+        legend = photos.class_list.change()  # the first classes too must be where `batch` finds them
+        options, exports, counting = Options.of(legend.choices), FORMATS[form], counting_of(legend)
         batch = Batch(photos.source, photos.folder, out, options, exports=exports, counting=counting)
         runner = Runner(
             bar=lambda *_: nullcontext(lambda done, total: progress.update(done=done, total=total))

@@ -28,7 +28,9 @@ class UndoStore:
 
     def recall(self, step: object, legend: Legend) -> Extras | None:
         with suppress(OSError, ValueError):
-            return Extras.parse(json.loads(self._path(step).read_bytes())).renumbered(legend.merged)
+            return Extras.parse(json.loads(self._path(step).read_bytes())).renumbered(
+                legend.merged, legend.heirs
+            )
         return None
 
     def _path(self, step: object) -> Path:

@@ -11,7 +11,7 @@ from segprop.apps.paint.store import ORIGINALS, backup, encode_strokes, recolour
 from segprop.core.errors import InputError
 from segprop.core.palette import to_hex
 from segprop.io.atomic import write_files
-from segprop.io.classes import OWN_LEGEND, Legend, Style, free_id, parse_classes, read_class_file
+from segprop.io.classes import OWN_LEGEND, Legend, Style, fold_class, free_id, parse_classes, read_class_file
 from segprop.io.extras import extras_path, id_table, read_extras
 from segprop.io.images.formats import read_raster
 
@@ -86,12 +86,12 @@ class Migration:
             if each not in answers and not each.name and each.id in classes:
                 new_ids[each] = each.id
                 continue
-            if name.casefold() not in by_name:
+            if fold_class(name) not in by_name:
                 is_taken = each.id in classes or each.id in shared.merged
-                key = by_name[name.casefold()] = free_id({*used, *classes}) if is_taken else each.id
+                key = by_name[fold_class(name)] = free_id({*used, *classes}) if is_taken else each.id
                 colour = (unnamed(key) if is_taken else self._styles[each]).colour
                 classes |= parse_classes([{"id": key, "name": name, "colour": to_hex(colour)}])
-            new_ids[each] = by_name[name.casefold()]
+            new_ids[each] = by_name[fold_class(name)]
         moved = {each.id: new for each, new in new_ids.items() if self._is_shared(each) and new != each.id}
         if moved.keys() & classes.keys():
             raise InputError(
@@ -100,7 +100,9 @@ class Migration:
         merged = {old: moved.get(new, new) for old, new in shared.merged.items()} | moved
         objects = tuple(each for each in shared.objects if each in classes)
         background = moved.get(shared.background or 0, shared.background)
-        return Legend(dict(sorted(classes.items())), merged, objects, shared.choices, background), new_ids
+        vacated = {old: moved.get(new, new) for old, new in shared.vacated.items()}
+        classes = dict(sorted(classes.items()))
+        return Legend(classes, merged, objects, shared.choices, background, vacated), new_ids
 
     def _is_shared(self, one: Meaning) -> bool:
         return self._class_list.path.name in self._users[one][:1]
@@ -109,7 +111,7 @@ class Migration:
 def _meaning(class_id: int, style: Style) -> Meaning:
     """The page's "Class 3" is no name."""
     name = style.name.strip()
-    return Meaning(class_id, "" if name == f"Class {class_id}" else name.casefold())
+    return Meaning(class_id, "" if name == f"Class {class_id}" else fold_class(name))
 
 
 def _rewrite(path: Path, own: Legend, changes: dict[int, int], legend: Legend) -> None:

@@ -26,7 +26,7 @@ from segprop.core.cache import Cache
 from segprop.core.errors import InputError
 from segprop.io.annotations import read_annotations, with_background, with_extras
 from segprop.io.classes import Legend
-from segprop.io.extras import SavedMask
+from segprop.io.extras import Extras, SavedMask
 from segprop.segmentation.options import Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
@@ -50,6 +50,12 @@ def annotations_of(work: Work, legend: Legend) -> Annotations:
     return with_markers(with_background(with_markers(with_extras(work.strokes, work.extras, legend))))
 
 
+def counting_of(legend: Legend) -> Counting:
+    """The one rule for the objects that the page counts, outlines, downloads and exports."""
+    others = legend.classes.keys() - {*legend.objects, legend.background}
+    return Counting(legend.objects, unparted=tuple(sorted(others)))
+
+
 class OpenPhoto:
     def __init__(self, image: Path, class_list: ClassList) -> None:
         self.image, self.photo, self._class_list = image, read_picture(image), class_list
@@ -58,6 +64,8 @@ class OpenPhoto:
         self.prepared, self._canceller = PreparedImage(self.photo), Canceller()
         self.strokes: Path | None = None
         """Where they were last found, which spares a look through the whole folder."""
+        self.suggested: SavedMask | None = None
+        """The last suggestion that a page was sent."""
         self._latest: tuple[Work, str] | None = None
         self._solved: Cache[Result] = Cache()
         self._shown: Cache[SavedMask] = Cache()
@@ -111,7 +119,13 @@ class OpenPhoto:
         return self._shown.get(result, lambda: as_saved(result))
 
     def outputs(self, work: Work) -> Outputs:
-        return Outputs(self.result(work), counting=Counting(self._class_list.read().objects))
+        return Outputs(self.result(work), counting=counting_of(self._class_list.read()))
+
+    def if_accepted(self, mask: SavedMask) -> Outputs:
+        """It cancels no solve, since a stroke may have come meanwhile."""
+        work, legend = Work(np.zeros_like(mask.labels), Extras(accepted=mask)), self._class_list.read()
+        result = solve(self.prepared, annotations_of(work, legend), Options.of(legend.choices))
+        return Outputs(result, counting=counting_of(legend))
 
     def preview(self, work: Work) -> Result:
         """Of the strokes alone."""

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from flask import Blueprint, Response, request
 
 from segprop.apps.paint import pictures
@@ -13,15 +14,16 @@ from segprop.apps.paint.folder import PhotoFolder
 from segprop.apps.paint.hint import best_place
 from segprop.apps.paint.history import UndoStore
 from segprop.apps.paint.photo import OpenPhoto
-from segprop.apps.paint.review import Review
-from segprop.apps.paint.runs import encode_outlined, list_runs
+from segprop.apps.paint.runs import decode_runs, encode_outlined, list_runs
 from segprop.apps.paint.state import ServerState
 from segprop.apps.paint.status import Status, StatusIndex
 from segprop.apps.paint.store import Work, stamp
 from segprop.apps.paint.suggester import Suggester
 from segprop.core.errors import InputError, one_line
+from segprop.io.extras import SavedMask
 from segprop.segmentation.options import Options
 from segprop.workflows.outputs import Cutting, Outputs
+from segprop.workflows.request import MAX_PNG_OBJECTS
 
 
 def photo_routes(
@@ -39,7 +41,17 @@ def photo_routes(
         return own.read(own.strokes or photos.strokes(photos.find(key)))[0]
 
     def outputs(key: str) -> Outputs:
-        return opened(key).outputs(saved(key))
+        own = opened(key)
+        if "suggested" in request.args and own.suggested:
+            return own.if_accepted(own.suggested)
+        return own.outputs(saved(key))
+
+    def given_objects(key: str, source: object) -> np.ndarray | None:
+        """Those that a mask under review tells apart."""
+        stem, review = photos.find(key).stem, photos.review
+        if source != "masks" or not review or stem not in review.files:
+            return None
+        return review.mask(stem, opened(key).photo, photos.class_list.read()).objects
 
     def check_settled() -> None:
         if photos.questions():
@@ -62,10 +74,8 @@ def photo_routes(
 
     @routes.post("/work")
     def edit(key: str) -> dict[str, Any]:
-        entry, own, change, objects = photos.find(key), opened(key), request.get_json(), None
-        match change, photos.review:
-            case {"source": "masks"}, Review() as review if entry.stem in review.files:
-                objects = review.mask(entry.stem, own.photo, photos.class_list.read()).objects
+        entry, own, change = photos.find(key), opened(key), request.get_json()
+        objects = given_objects(key, isinstance(change, dict) and change.get("source"))
         with photos.class_list.lock:
             check_settled()
             edited, before, revision = own.edit(photos.strokes(entry), change, history, objects)
@@ -98,9 +108,7 @@ def photo_routes(
         photo, own = opened(key), saved(key)
         result, shown = photo.result(own), photo.shown(own)
         runs, tag = photo.changes(result.labels, request.args.get("since", ""))
-        answer = _runs(
-            runs, tag=tag, converged=bool(result.converged), find=result.find, objects=bool(result.given)
-        )
+        answer = _runs(runs, tag=tag, converged=bool(result.converged), find=result.find)
         answer.call_on_close(lambda: shown.ids)  # which the next mark would wait for
         return answer
 
@@ -109,19 +117,20 @@ def photo_routes(
         own = outputs(key)
         counts = Counter(dict.fromkeys(own.counting.class_ids, 0))
         counts.update(int(each.class_id) for each in own.found)
-        return _runs(encode_outlined(own.found.numbers()), counts=counts)
+        return _runs(b"" if pictures.are_plain(own) else encode_outlined(own.found.numbers()), counts=counts)
 
     @routes.get("/suggestion")
     def suggestion(key: str) -> Response:
-        """The runs of any objects follow those of the mask."""
         found, is_fresh = suggester.suggest(photos.find(key), "patient" in request.args)
         if not found:
             return _runs(b"", fresh=is_fresh, fault=suggester.faults.get(key))
-        return _runs(found.runs + found.objects, source=found.source, fresh=is_fresh, bytes=len(found.runs))
+        own = opened(key)
+        own.suggested = SavedMask(decode_runs(found.runs, own.photo.shape), given_objects(key, found.source))
+        return _runs(found.runs, source=found.source, fresh=is_fresh)
 
     @routes.get("/uncertainty")
     def uncertainty(key: str) -> Response:
-        return Response(pictures.doubt(opened(key).result(saved(key)).uncertainty), mimetype="image/png")
+        return Response(pictures.doubt(outputs(key).result.uncertainty), mimetype="image/png")
 
     @routes.get("/hint")
     def hint(key: str) -> list[int]:
@@ -129,14 +138,18 @@ def photo_routes(
         result = photo.result(own) if own.extras.give_a_mask else photo.preview(own)
         return list(best_place(result.uncertainty))
 
-    @routes.get("/download/<any(mask, overlay, cutout):kind>")
+    @routes.get("/download/<any(mask, overlay, cutout, objects, measurements):kind>")
     def download(key: str, kind: str) -> Response:
         own, asked = outputs(key), request.args
         if kind == "overlay":
             view, opacity = asked.get("view", "tint"), min(max(asked.get("opacity", 40, type=int), 0), 100)
-            doubt = opened(key).result(saved(key)).uncertainty if view == "uncertainty" else None
+            doubt = own.result.uncertainty if view == "uncertainty" else None
             picture = pictures.overlay(own, doubt, opacity / 100 * (view == "tint"))
             return Response(picture, mimetype="image/png")
+        if kind == "measurements":
+            return Response(own.encode(kind, ".csv"), mimetype="text/csv")
+        if kind == "objects" and max(own.found.numbering(), default=0) > MAX_PNG_OBJECTS:
+            raise InputError("a PNG cannot number so many objects; export the folder, or use segprop segment")
         if kind == "cutout":
             if (class_id := asked.get("class", type=int)) not in own.annotations.ids:
                 raise InputError("the chosen class is not on this photo; choose the class to cut out")

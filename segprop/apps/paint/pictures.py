@@ -44,11 +44,17 @@ def doubt(uncertainty: np.ndarray) -> bytes:
     return encode_picture(shown)
 
 
+def are_plain(outputs: Outputs) -> bool:
+    """Whether the objects are just the pieces of the classes, which the mask's own outlines show."""
+    return not (outputs.result.given or outputs.counting.class_ids or outputs.annotations.edits)
+
+
 def overlay(outputs: Outputs, uncertainty: np.ndarray | None, opacity: float) -> bytes:
     """As the page shows it."""
     photo, result, marks = outputs.image, outputs.result, outputs.annotations
     if uncertainty is None:
-        shown = draw_overlay(photo.rgb, result.numbers, marks, outputs.found, opacity)
+        objects = result.given if are_plain(outputs) else outputs.found
+        shown = draw_overlay(photo.rgb, result.numbers, marks, objects, opacity)
     else:
         grey = np.asarray(PIL.Image.fromarray(photo.rgb).convert("L"))[..., None] // 2
         lit = np.maximum(grey, _doubt_colours()[draw_uncertainty(uncertainty)])

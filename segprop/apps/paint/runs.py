@@ -13,6 +13,12 @@ def encode_runs(labels: np.ndarray) -> bytes:
     return _encode(*find_runs(labels.ravel()))
 
 
+def decode_runs(runs: bytes, shape: tuple[int, ...]) -> np.ndarray:
+    """Of a whole picture."""
+    _, lengths, ids = np.frombuffer(runs, "<u4").reshape(-1, 3).T
+    return np.repeat(ids.astype(np.uint8), lengths).reshape(shape)
+
+
 def encode_changes(old: np.ndarray, new: np.ndarray) -> bytes:
     """Just the runs that turn one picture into the other."""
     changed = np.flatnonzero(old != new)

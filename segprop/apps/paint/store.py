@@ -3,6 +3,7 @@
 import hashlib
 import struct
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -70,14 +71,17 @@ def stamp(path: Path) -> tuple[int, ...]:
 
 
 def revision_of(image: Path, strokes: Path, legend: Legend) -> str:
-    facts = stamp(image), stamp(strokes), stamp(extras_path(strokes)), legend.merged
+    """It changes with all that `read_work` goes by. Only another program's strokes are read by colour."""
+    facts: tuple[object, ...] = stamp(image), stamp(strokes), stamp(extras_path(strokes)), legend.heirs
+    with suppress(OSError):
+        facts += () if is_ours(strokes, legend) else (legend.colours, legend.choices.get("palette"))
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 def read_work(strokes: Path, photo: Image, legend: Legend) -> Work:
     if not stamp(strokes):
         return Work(np.zeros(photo.shape, np.uint8), Extras())
-    found, extras = read_strokes(strokes, photo), read_extras(strokes, legend)
+    found, extras = read_strokes(strokes, photo, legend=legend), read_extras(strokes, legend)
     by_colour = not is_ours(strokes, legend) and (
         found.kind != SAVED_AS_IDS or read_raster(strokes).palette is not None
     )

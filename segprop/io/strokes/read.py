@@ -26,13 +26,20 @@ IN_CLASS_COLOURS = "in the classes' colours"
 
 
 def read_strokes(
-    source: ImageLike, photo: Image, unmarked: int | None = None, palette: str | None = None
+    source: ImageLike,
+    photo: Image,
+    unmarked: int | None = None,
+    palette: str | None = None,
+    legend: Legend | None = None,
 ) -> Annotations:
-    """Whatever strokes a file, a Pillow image or an array of ids holds, even none."""
+    """Whatever strokes a file, a Pillow image or an array of ids holds, even none.
+
+    `legend` stands in for the class file beside it.
+    """
     if not is_encoded(source):
         return _from_array(as_pixels("scribbles", source), photo.shape, unmarked)
     raster = open_raster(source, "scribbles", "ZYX" if len(photo.shape) == 3 else None)
-    legend = read_legend(as_path(source)) if is_path(source) else None
+    legend = legend or (read_legend(as_path(source)) if is_path(source) else None)
     with blaming(file_of(source) or "the scribbles"):
         raster = align(raster, photo.shape, photo.calibration, unmarked or 0, thin=True)
         saved = legend.choices.get("palette") if legend else None

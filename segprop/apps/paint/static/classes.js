@@ -3,12 +3,13 @@
 import { post } from "./api.js";
 import { $, copyOf, fillSelect, note, say } from "./panel.js";
 
+const folded = (name) => name.trim().toLowerCase().normalize();
+
 export class ClassList {
   classes = [];
   chosenId = 1;
   backgroundId = null;
   counts = null;
-  #objects = [];
   #known = new Map(); // with those that are gone, whose marks may still wait to be saved
   #rows = new Map();
   #adding = null; // the row that waits for its id
@@ -27,10 +28,6 @@ export class ClassList {
     return [...this.#known.values()];
   }
 
-  get countsAny() {
-    return this.#objects.length > 0;
-  }
-
   nameOf(id) {
     return this.#known.get(id)?.name;
   }
@@ -38,7 +35,7 @@ export class ClassList {
   /** A chosen class that another tab has deleted stays chosen, so that no stroke silently gets another. */
   show({ classes, objects, merged, background }) {
     if (this.#adding) return;
-    [this.classes, this.#objects, this.backgroundId] = [classes, objects, background];
+    [this.classes, this.backgroundId] = [classes, background];
     for (const each of classes) this.#known.set(each.id, each);
     for (const [id, row] of this.#rows) {
       if (!classes.some((each) => each.id === id) && this.#rows.delete(id)) row.remove();
@@ -69,12 +66,8 @@ export class ClassList {
     say("counts", counts ? `Objects. ${lines.join(", ") || "None"}` : "");
   }
 
-  /** Objects can only be edited where they are counted. */
-  countSomething() {
-    if (this.countsAny || this.counts) return;
-    const things = this.backgroundId ? this.classes.filter(({ id }) => id !== this.backgroundId) : this.classes.slice(0, 1);
-    for (const { id } of things) this.#change({ id, counted: true });
-  }
+  /** Until the page no longer calls it. */
+  countSomething() {}
 
   /** Its name can be typed at once, even while the server is away. */
   async add() {
@@ -82,7 +75,7 @@ export class ClassList {
     const row = (this.#adding = $("classes").appendChild(this.#newRow())), before = this.chosenId;
     this.#rename(row);
     this.#choose(null);
-    row.ready = this.save({ add: true });
+    row.ready = this.save((row.change = { add: true }));
     const id = (await row.ready)?.id;
     if (id) this.#rows.set((row.dataset.id = id), row);
     else row.remove();
@@ -142,7 +135,7 @@ export class ClassList {
   }
 
   #named(id, name) {
-    const namesake = this.classes.find((each) => each.id !== id && each.name.trim().toLowerCase() === name.toLowerCase());
+    const namesake = this.classes.find((each) => each.id !== id && folded(each.name) === folded(name));
     if (!name || name === this.nameOf(id)) this.refresh();
     else if (namesake) this.#merge(id, namesake.id, "Another class has that name. ");
     else this.#change({ id, name });
@@ -163,6 +156,7 @@ export class ClassList {
       if (text.readOnly) return;
       const name = text.value.trim();
       text.readOnly = true;
+      if (row === this.#adding) this.save(Object.assign(row.change, { name })); // so that it outlives this tab
       await row.ready;
       if (id() && !this.#known.has(id())) this.#known.set(id(), { id: id(), name: `Class ${id()}`, colour: "#808080" });
       if (id()) this.#named(id(), name);

@@ -28,8 +28,10 @@ export class Outbox {
     return this.#waiting.filter((each) => each.path === path).map((each) => each.change);
   }
 
-  /** Resolves with the answer, however long that takes, or with nothing if the change is given up. */
+  /** Resolves with the answer, however long that takes, or with nothing if the change is given up.
+   * One that still waits may be altered and sent again, which only stores it anew. */
   send(path, change) {
+    if (this.waitingFor(path).includes(change)) return this.revise((_, own) => own);
     const key = `${PREFIX}${Date.now()} ${String(this.#count++).padStart(9, "0")} ${Math.random()}`;
     const isStored = stored((store) => (store[key] = JSON.stringify({ path, change })));
     const answered = new Promise((resolve) => this.#waiting.push({ path, change, key, isStored, resolve }));

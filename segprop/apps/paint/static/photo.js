@@ -2,7 +2,7 @@
 
 import { get, getRuns } from "./api.js";
 import { Follower } from "./follower.js";
-import { $, complain, say } from "./panel.js";
+import { $, complain, note, say } from "./panel.js";
 import { DONE } from "./strip.js";
 import { Work } from "./work.js";
 
@@ -13,6 +13,11 @@ const ADVICE = {
   started: "Now choose another class, such as the background, and draw a stroke on it.",
 };
 const SOURCES = { model: "Suggested from the painted photos", frame: "Suggested from the frame before", masks: "The given mask" };
+const MISSES = {
+  split: "Nothing was split. Draw the line right across an object.",
+  join: "Nothing was joined. Draw over two objects of one class.",
+  remove: "Nothing was removed. Click on an object.",
+};
 const PREVIEW_FROM = 2e6; // pixels; a smaller photo is done before a rough mask would help
 
 export class Photo {
@@ -25,6 +30,8 @@ export class Photo {
   #isOutdated = false; // the disk has changes that were not made here
   #isShown = false; // the mask on the stage answers every mark
   #tag = ""; // the server's name for that mask
+  #counts = null; // the objects of each class that are shown
+  #edited = null; // the kind of edit that should change them
   #follower = new Follower(complain);
 
   constructor({ stage, outbox, classList, onLoad, onState }) {
@@ -52,7 +59,7 @@ export class Photo {
 
   open(key) {
     Object.assign(this, { key, revision: null, state: null, suggestion: null, isCorrected: false });
-    [this.#isShown, this.#tag] = [false, ""];
+    [this.#isShown, this.#tag, this.#counts, this.#edited] = [false, "", null, null];
     this.stage.open();
     this.#describe();
     say("problem", "");
@@ -72,6 +79,7 @@ export class Photo {
     if (this.suggestion && !change.accept) this.#showWhole(null);
     this.suggestion = null;
     this.#isShown = false;
+    this.#edited = change.step && !this.#edited ? change.add?.edits?.[0]?.[0] : null; // two may cancel out
     this.stage.edited(change);
     this.outbox.send(`${this.path}/work`, change);
     this.#show("Working…");
@@ -131,7 +139,7 @@ export class Photo {
   }
 
   async #solve(signal) {
-    const { stage, work, path } = this;
+    const { work } = this;
     this.suggestion = null;
     this.#show("Working…");
     const byStrokes = this.state === "painted" && !this.isCorrected && !work.boxes.length && !work.clicks.length;
@@ -139,20 +147,27 @@ export class Photo {
       await this.#update("preview", signal);
       say("status", "Refining…");
     }
-    const mask = await this.#update("mask", signal), hasObjects = mask.objects || this.classList.countsAny;
+    const mask = await this.#update("mask", signal);
     this.#isShown = true;
     say("status", "Mask ready");
     say("offline", "");
     say("problem", mask.converged ? "" : "The solve did not converge, so some labels may be wrong.");
-    this.#describe(this.state === "painted" && mask.find, hasObjects ? this.classList.counts : null);
+    this.#describe(this.state === "painted" && mask.find, this.classList.counts);
+    await this.#showDoubtAndObjects({}, signal);
+  }
+
+  async #showDoubtAndObjects(query, signal) {
+    const { stage, path } = this;
     if (stage.element.dataset.view === "uncertainty") {
-      const picture = await (await get(`${path}/uncertainty`, {}, signal)).blob();
+      const picture = await (await get(`${path}/uncertainty`, query, signal)).blob();
       signal.throwIfAborted();
       stage.showUncertainty(picture);
     }
-    const objects = hasObjects ? await getRuns(`${path}/objects`, {}, signal) : {};
-    stage.show("objects", objects.runs);
-    this.classList.showCounts(objects.counts);
+    const { runs, counts } = await getRuns(`${path}/objects`, query, signal);
+    if (this.#edited && JSON.stringify(counts) === this.#counts) note(MISSES[this.#edited]);
+    [this.#counts, this.#edited] = [JSON.stringify(counts), null];
+    stage.show("objects", runs.length ? runs : null);
+    this.classList.showCounts(counts);
   }
 
   /** Only what has changed is sent and drawn. */
@@ -171,13 +186,14 @@ export class Photo {
     this.#describe();
     this.#show(isWanted ? "Suggesting…" : "");
     for (const query of isWanted ? [{}, { patient: 1 }] : []) {
-      const answer = await getRuns(`${this.path}/suggestion`, query, signal), end = answer.bytes / 4;
+      const answer = await getRuns(`${this.path}/suggestion`, query, signal);
       if (this.isDrawing) break;
-      this.suggestion = answer.source ? { ...answer, runs: answer.runs.slice(0, end), objects: answer.runs.slice(end) } : null;
+      this.suggestion = answer.source ? answer : null;
       this.onLoad([...new Set(this.suggestion?.runs.filter((_, at) => at % 3 === 2))]);
       this.#showWhole(this.suggestion);
       this.#show(answer.fresh ? "" : "Learning…");
       fault = answer.fault ? `No suggestion: ${answer.fault}` : "";
+      if (this.suggestion) await this.#showDoubtAndObjects({ suggested: 1 }, signal);
       if (answer.fresh) break;
     }
     say("status", "");
@@ -188,7 +204,7 @@ export class Photo {
   #showWhole(suggestion) {
     this.#tag = "";
     this.stage.showMask(suggestion?.runs, Boolean(suggestion));
-    this.stage.show("objects", suggestion?.objects.length ? suggestion.objects : null);
+    this.stage.show("objects", null);
   }
 
   #describe(find = null, counts = null) {
