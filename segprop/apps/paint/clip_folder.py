@@ -8,6 +8,8 @@ from segprop.apps.paint.frames import clip_at
 from segprop.apps.paint.photo import OpenPhoto
 from segprop.apps.paint.store import Work
 from segprop.core.errors import InputError
+from segprop.io.atomic import write_files
+from segprop.io.frames.marks import ANCHOR, read_anchor
 from segprop.io.images.formats import SUFFIXES, stem_of, suffix_of
 
 
@@ -29,6 +31,12 @@ class ClipFolder(PhotoFolder):
         if len(clip_at(source).sample.shape) != 2:
             raise InputError(f"{source}: painting on 3-D stacks is not here yet; use segprop track")
         super().__init__(source, scribbles or source.with_name(f"{stem_of(source)}-scribbles"), *rest)
+
+    def keep_anchor(self, painted: list[str], last: str) -> None:
+        """Or two dabs that correct an earlier frame would be all that the clip is tracked from."""
+        is_known = read_anchor(clip_at(self.source), self.folder) is not None
+        if painted == [last] or (painted and not is_known):
+            write_files({self.folder / ANCHOR: f"{painted[0]}\n".encode()})
 
     def _list_photos(self, _: object) -> dict[str, Entry]:
         clip = clip_at(self.source)

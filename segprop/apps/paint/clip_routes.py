@@ -11,6 +11,7 @@ from flask import Blueprint, Response, request
 from segprop.apps.paint.clip_folder import ClipFolder
 from segprop.apps.paint.frames import clip_at
 from segprop.apps.paint.runs import encode_runs
+from segprop.apps.paint.status import StatusIndex
 from segprop.apps.paint.tracking import Tracking
 from segprop.core.errors import InputError, one_line
 from segprop.core.palette import hue_of
@@ -37,8 +38,8 @@ FORMATS: dict[str, dict[str, Any]] = {
 COLOURS = 255  # after which objects' numbers wrap round, as the page holds a byte for each pixel
 
 
-def clip_routes(frames: ClipFolder) -> Blueprint:
-    routes, tracking = Blueprint("clip", __name__), Tracking(frames)
+def clip_routes(frames: ClipFolder, statuses: StatusIndex) -> Blueprint:
+    routes, tracking = Blueprint("clip", __name__), Tracking(frames, statuses)
 
     @routes.get("/")
     def page() -> str:

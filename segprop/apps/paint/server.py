@@ -60,7 +60,7 @@ def make_app(photos: PhotoFolder, token: str, state: ServerState) -> Flask:
     if isinstance(photos, ClipFolder):
         from segprop.apps.paint.clip_routes import clip_routes  # slow to import
 
-        app.register_blueprint(clip_routes(photos), url_prefix=f"/{token}")  # first, as it has its own page
+        app.register_blueprint(clip_routes(photos, statuses), url_prefix=f"/{token}")  # its page goes first
     app.register_blueprint(folder_routes(*parts), url_prefix=f"/{token}")
     app.register_blueprint(photo_routes(*parts), url_prefix=f"/{token}/photos/<key>")
 

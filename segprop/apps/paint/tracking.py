@@ -12,7 +12,8 @@ from typing import Any
 from segprop.apps.live.cancel import CancelledError
 from segprop.apps.paint.clip_folder import ClipFolder
 from segprop.apps.paint.frames import clip_at
-from segprop.apps.paint.store import stamp
+from segprop.apps.paint.status import StatusIndex
+from segprop.apps.paint.store import DONE, stamp
 from segprop.apps.paint.worker import Worker
 from segprop.core.errors import one_line
 from segprop.io.annotations import read_choices
@@ -47,7 +48,8 @@ class Run:
 
 
 class Tracking:
-    def __init__(self, frames: ClipFolder) -> None:
+    def __init__(self, frames: ClipFolder, statuses: StatusIndex) -> None:
+        self._statuses = statuses
         self._frames, self._worker, self.out = frames, Worker(), frames.exports
         self._choosing, self._running, self._run = Lock(), Lock(), Run(0, {})
         self.exported: Run | None = None
@@ -66,6 +68,11 @@ class Tracking:
             self._run = Run(old.number + 1, stamps, export)
             self.exported = self.exported if export is None else self._run
             last = max(files, key=lambda each: max(stamp(each), stamp(extras_path(each))), default=Path())
+            found = self._statuses.look(wait=True, thorough=True).items()
+            with suppress(OSError):  # a disk that is full or locked is told of by the run
+                self._frames.keep_anchor(
+                    [each.image.stem for each, own in found if own.state in DONE], last.stem
+                )
             Thread(target=self._follow, args=[self._run, last.stem], daemon=True).start()
             return self._run
 

@@ -19,6 +19,7 @@ from segprop.core.palette import Colour, distinct_colours
 from segprop.io.annotations import among_known, read_marks, with_background
 from segprop.io.classes import BACKGROUND, KnownClasses, Naming, agree_on_names, find_background, legend_path
 from segprop.io.codings import values_in
+from segprop.io.extras import FOLDER
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.masks import Masks, is_a_mask, read_masks
 from segprop.io.frames.pairing import Pairing
@@ -30,6 +31,7 @@ from segprop.io.shapes.shapes import Shape, ShapeList
 AS_MASK = "give a whole mask with --masks (masks in Python)"
 NO_ANCHOR = f"no frame has strokes of two classes; mark the object and its background on one, or {AS_MASK}"
 PICTURES = "marks", "mask", "mask_objects"
+ANCHOR = f"{FOLDER}/anchor.txt"  # in a painted folder, with the name of the frame that was marked first
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class ClipMarks(Mapping[int, Annotations]):
         listed = (each.path for each in self._shape_lists.values())
         self.files = sorted({*files_of(*strokes.values(), *wholes.values()), *listed})
         self._frames: dict[int, Packed] = {}
-        self._known = known
+        self._known, self._named_anchor = known, read_anchor(clip, source) if source else None
         self.numbers: dict[int, tuple[int, ...]] = {}
         """By frame, those that a file gives its boxes and then its outlines, or 0."""
         for index in sorted({*strokes, *shapes}):
@@ -182,6 +184,12 @@ class ClipMarks(Mapping[int, Annotations]):
     def objects(self) -> Counter[int]:
         """By class, the most that one frame tells apart."""
         return reduce(or_, (each.objects for each in self._frames.values()), Counter())
+
+    @property
+    def anchor(self) -> int | None:
+        """The frame to track from, whose marks stand on their own. Those of the others are corrections."""
+        order = sorted(self, key=lambda index: index != self._named_anchor)
+        return next((index for index in order if len(self[index].ids) > 1), None)
 
     def is_marked(self, index: int) -> bool:
         """Whether it has more than edits of objects, which leave its mask as it is."""
@@ -299,6 +307,11 @@ class ClipMarks(Mapping[int, Annotations]):
         colours = list(distinct_colours(ids, self._colours).values())
         kind = frames[0].kind if frames and not self._known else SAVED_AS_IDS
         return Annotations(blank, ids, colours, kind, names, background, files=files)
+
+
+def read_anchor(clip: Clip, scribbles: Path) -> int | None:
+    name = (path := scribbles / ANCHOR).is_file() and path.read_text("utf-8", "replace").strip()
+    return clip.ids.index(name) if name and name in clip.ids else None
 
 
 def _by_frame(
