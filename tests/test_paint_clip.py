@@ -148,6 +148,22 @@ def test_no_mask_outlives_the_marks_and_a_reload_goes_on(page, open_page):
     assert not shown(page, disc(3))[3]
 
 
+def test_dabs_on_an_earlier_frame_only_correct_it(page, open_page, run):
+    open_page(save_video(Path("a.mp4"), FRAMES))
+    mark(page, 6)
+    go_to(page, 1)
+    page.locator("#size").fill("5")
+    drag(page, (0.5, 0.9))
+    page.keyboard.press("1")
+    drag(page, (0.05, 0.95))
+    finish(page)
+    masks = masks_in(OUT)
+    assert masks[1, 45, 3] == 1
+    assert np.mean(masks[TRUTH == 1] == 1) > 0.9
+    run("track", "a.mp4", "--scribbles", "strokes", "-o", "out")
+    np.testing.assert_equal(masks_in("out"), masks)
+
+
 def test_what_a_clip_cannot_take_is_refused(run):
     save_video(Path("a.mp4"), FRAMES)
     tifffile.imwrite("b.tif", np.zeros((5, 6, 20, 20), np.uint8), imagej=True, metadata={"axes": "TZYX"})

@@ -1,4 +1,4 @@
-"""Labels flow both ways from the anchor, which is the first frame whose marks stand on their own.
+"""Labels flow both ways from the anchor, which is a frame whose marks stand on their own.
 
 It is solved as a photo, and the marks of any other frame correct what was tracked.
 Each object that the marks tell apart is followed on its own.
@@ -41,7 +41,7 @@ MISSED = 0.5  # a thing of which less than this was tracked has a new look
 
 class Tracker:
     def __init__(self, clip: Clip, marks: ClipMarks, options: Options) -> None:
-        anchor = next((index for index in marks if len(marks[index].ids) > 1), None)
+        anchor = marks.anchor
         if anchor is None:
             raise InputError(NO_ANCHOR)
         self._clip, self._marks, self._options = clip, marks, replace(options, find="marked")
