@@ -72,7 +72,7 @@ class Layer:
         self._shade = smooth_field(shape, 3, 1) + 0.3 * smooth_field(shape, 2, image.shape[2])
         self._shades = wander(count, 0.03 * rng.random() * liveliness)[:, 0]
         is_pulsing = alpha is not None and rng.random() < (
-            0.4 if np.ptp(image, axis=(0, 1)).max() < 3 else 0.08
+            0.5 if np.ptp(image, axis=(0, 1)).max() < 3 else 0.08
         )
         beats = np.sin(rng.uniform(0, 7) + rng.uniform(0.2, 0.6) * np.arange(count))
         self._lights = np.float32(1 + is_pulsing * rng.uniform(0.2, 0.55) * beats)
@@ -142,7 +142,7 @@ class Studio:
         self._figures = found + 5 * [each for each in found if each[0].source == "objects"]
 
     def clip(self, count):
-        kind = rng.choice(["own", "pasted", "plain", "stack"], p=[0.36, 0.36, 0.25, 0.03])
+        kind = rng.choice(["own", "pasted", "plain", "flock", "stack"], p=[0.33, 0.32, 0.12, 0.2, 0.03])
         if kind == "stack":
             return _moving_stack(count // 2)
         aspect = rng.choice([16 / 9, 16 / 9, 4 / 3, 1, 0.6])
@@ -197,9 +197,24 @@ class Studio:
         scene = plain_case().image if rng.random() < 0.6 else any_of(self._cases).image
         scene = np.broadcast_to(scene, (*scene.shape[:2], 3))
         scene = cv2.GaussianBlur(scene, (0, 0), rng.choice([0.3, 3, 25]))
-        if rng.random() < 0.25:  # as under a microscope
-            return self._pasted(size, pan, zooms, lively, scene // 6, self._blob(rng.uniform(80, 220)), 0.004)
         return self._pasted(size, pan, zooms, lively, scene, self._blob(), rng.choice([0.0002, 0.01]))
+
+    def _flock(self, size, pan, zooms, lively):
+        """Like things, such as cells or balls, of which some are marked. Only their paths tell them apart."""
+        scene = cv2.GaussianBlur(any_of(self._cases).image, (0, 0), rng.choice([0.3, 3, 25]))
+        first, area = (
+            rng.choice([self._blob()[0].image[0, 0], [160] * 3]),
+            size.prod() * log_uniform(0.003, 0.04),
+        )
+        scene = _resized(scene, max(size / scene.shape[1::-1])) // rng.choice([1, 2, 8, 30])
+        layers = [Layer(scene, None, GROUND, size / 2, size / 2 + 0.3 * pan, zooms, 0)]
+        figure, pace = any_of(self._figures) if rng.random() < 0.25 else None, log_uniform(0.003, 0.05)
+        for number in range(2, rng.integers(4, 8)):
+            chosen = figure or self._blob(first * rng.choice([1, log_uniform(0.5, 1.5)]))
+            path = size * rng.uniform(0.1, 0.9, 2) + 0.3 * pan + wander(len(pan), lively * pace * size[0], 2)
+            label = number if number == 2 or rng.random() < 0.5 else GROUND
+            layers.append(self._thing(chosen, area, label, path, zooms, lively * rng.uniform(0, 0.4)))
+        return layers
 
     def _blob(self, tone=None):
         tone = rng.uniform(0, 255, rng.choice([1, 3, 3])) if tone is None else np.clip(tone, 0, 255)

@@ -26,7 +26,7 @@ from segprop.segmentation.tracking.step import StepScorer
 STEPS, BATCH, RATE, DECAY = 6500, 4, 0.002, 0.1
 USES, KEPT = 3.5, 2500  # how often an example is seen, and how many are at hand
 LENGTH, CHECKPOINTS, VALIDATION_CLIPS = 14, 1, 24
-FILMED, CUT, STROKED, CORRECTED, CHANGED = 0.15, 0.35, 0.5, 0.06, 0.5  # how often
+FILMED, CUT, STROKED, CORRECTED, CHANGED = 0.15, 0.35, 0.5, 0.06, 0.3  # how often
 
 
 def draw_clip(studio, filmed):
@@ -57,10 +57,11 @@ def follow(clip, network):
             regions = np.moveaxis(truth, -1, 0)
             yield task_of("step", features, links.ends, frame.superpixels, regions), scored.shares
         memory = scored.memory
-        if time == turn or (truth.ndim == 3 and rng.random() < CORRECTED):
-            memory = scorer.remember(
-                frame, *_corrected(scored.shares[frame.superpixels.index], truth), scored
-            )
+        if time == turn:
+            memory = scorer.remember(frame, truth, Markers.none(2, len(ids)), scored)
+        elif truth.ndim == 3 and rng.random() < CORRECTED:
+            found = scored.shares[frame.superpixels.index]
+            memory = scorer.remember(frame, *_corrected(found, truth), scored)
 
 
 def _meant(clip):
@@ -68,7 +69,7 @@ def _meant(clip):
     turn, last = rng.integers(1, max(len(clip.truths) // 2, 2)), max(each.max() for each in clip.truths[:3])
     if last < 3 or clip.spacing or rng.random() > CHANGED or np.sum(clip.truths[turn] == last) < 50:
         return clip.truths, 0
-    before, after = any_of([(GROUND, 2), (GROUND, 2), (GROUND, last), (2, GROUND)])
+    before, after = any_of([(GROUND, 2), (GROUND, last), (2, GROUND)])
     return [
         np.where(own == last, after if at >= turn else before, own) for at, own in enumerate(clip.truths)
     ], turn

@@ -151,7 +151,7 @@ class Step:
             last.colours.reshape(len(colours), -1),
         )
         found, counts = [], np.bincount(owners)
-        for areas, shares in zip(self._areas.T, last.shares.T, strict=True):
+        for column, (areas, shares) in enumerate(zip(self._areas.T, last.shares.T, strict=True)):
             slopes, shift, residuals = _affine(centres, self._motion, areas)
             origins = np.rint(places + slopes.T @ places + shift[:, None]).astype(int)
             origins = np.ravel_multi_index(tuple(origins), index.shape, mode="clip")
@@ -161,8 +161,11 @@ class Step:
                 np.bincount(owners, each) / counts for each in (-unlike, share, share / (1 + 4 * unlike**2))
             )
             found.append([*means, -np.log(residuals + 0.3) / 2])
+            if column == self._ground:
+                behind = last.shares.T[:, last.superpixels.take(origins)]
         names = "match if rigid", "share if rigid", "trusted share if rigid", "moves as the class"
-        return dict(zip(names, np.swapaxes(found, 0, 1), strict=True))
+        still = np.array([np.bincount(owners, each) / counts for each in behind])
+        return dict(zip(names, np.swapaxes(found, 0, 1), strict=True)) | {"share if still": still}
 
 
 def _thinned(classes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
