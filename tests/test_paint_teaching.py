@@ -1,15 +1,17 @@
-"""The folder's model, and the review of masks from elsewhere."""
+"""The folder's suggestions: their source, their score, and the saved model."""
 
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from page_client import Tab
-from painter import drag, export, settle
-from scenes import iou, load, save, shapes
+from painter import choose, download, drag, go_to, settle
+from scenes import load, save, shapes
 
 import segprop
-from segprop.apps.paint.teaching import is_rising
+from segprop.apps.paint.runs import list_runs
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=60_000)
@@ -22,75 +24,78 @@ def _in_a_folder_of_photos(dataset, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(dataset.parent / ".state"))
 
 
-def test_accepted_masks_teach_a_model_that_is_scored_and_saved_for_batch(page, studio, run):
+def test_the_score_is_what_the_user_corrected_and_accepting_scores_nothing(page, studio):
     save(Path("strokes/a.png"), MARKS)
     studio()
     settle(page)
-    expect(page.locator("#model")).to_contain_text("Taught by 1 photo.")
     page.keyboard.press("Enter")
     page.locator("#suggestion").wait_for()
     page.keyboard.press("Enter")
-    expect(page.locator("#model")).to_contain_text("Taught by 2 photos. IoU on photos that it was not taught")
+    expect(page.locator("#model")).to_contain_text(
+        "how far off it was. Accepted as they came, and so not scored: 1."
+    )
+    page.locator("#suggestion").wait_for()
+    page.keyboard.press("1")
+    drag(page, (0.15, 0.4), (0.4, 0.4))  # the disc is ground after all
+    expect(page.locator("#model")).to_contain_text("Your corrections changed")
+    percent = int(re.search(r"(\d+)%", page.inner_text("#model"))[1])
+    assert percent == pytest.approx(100 * np.sum(TRUTH == 2) / np.sum(TRUTH > 1), abs=4)
+
+
+def test_the_saved_model_is_the_one_that_suggests(page, studio, run, monkeypatch):
+    monkeypatch.setattr("segprop.apps.paint.teaching.MOST_EXAMPLES", 1)
+    save(Path("strokes/a.png"), np.array([0, 1, 3, 2], np.uint8)[MARKS])  # it is too old to teach
+    save(Path("strokes/b.png"), MARKS)
+    studio()
+    choose(page, "suggest", "model")
+    go_to(page, "c.png")
+    expect(page.locator("#model")).not_to_contain_text("Learning")
+    page.locator("#suggestion").wait_for()
     page.click("#save-model")
     expect(page.locator("#model-saved")).to_contain_text("strokes-export/model.segprop")
     model = segprop.load_model("strokes-export/model.segprop")
-    expect(page.locator("#model")).to_contain_text(f"{np.mean(list(model.iou.values())):.2f}")
     assert model.names[2] == "Background"
     assert run("batch", "set/images", "--model", model.path, "-o", "out", "--jobs", 1).status == 0
-    assert np.mean(load("out/masks/b.png") == TRUTH) > 0.98
+    page.keyboard.press("Enter")
+    expect(page.locator(".tile b").last).to_have_text("accepted")
+    go_to(page, "c.png")
+    settle(page)
+    assert np.array_equal(load("out/masks/c.png"), download(page))
+
+
+def copy_series(series, count):
+    """Its first pictures, with the strokes of the very first."""
+    shutil.rmtree("set/images")
+    photos = sorted((series / "images").iterdir())[:count]
+    for folder, paths in {
+        "set/images": photos,
+        "strokes": series.glob(f"scribbles/{photos[0].stem}.*"),
+    }.items():
+        Path(folder).mkdir()
+        for path in paths:
+            shutil.copyfile(path, Path(folder, path.name))
+    return photos
 
 
 @pytest.mark.parametrize(
-    ("scores", "rising"),
-    [([0.5, 0.6, 0.7], None), ([0.5, 0.6, 0.7, 0.8], True), ([0.5, 0.8, 0.8, 0.7, 0.8], False)],
+    ("series", "source"), [("fields/vessels", "the painted photos"), ("clips/libby", "the frame before")]
 )
-def test_the_score_rises_or_no_longer_does(scores, rising):
-    assert is_rising(list(enumerate(scores, 2))) is rising
-
-
-def test_masks_are_reviewed_most_doubtful_first_and_never_changed(page, serve):
-    things = np.array([0, 0, 255, 255], np.uint8)[TRUTH]
-    for name, mask in {"a": things, "b_mask": np.roll(things, 6, 0), "c": np.roll(things, 30, 0)}.items():
-        save(Path(f"set/images/{name[0]}.png"), PHOTO)
-        save(Path(f"given/{name}.png"), mask)
-    before = {path: path.read_bytes() for path in Path("given").iterdir()}
-    page.goto(serve("set/images", "--scribbles", "strokes", "--masks", "given")[1])
-    expect(page.locator("#suggestion")).to_contain_text("The given mask")
-    expect(page.locator("#name")).to_have_text("c.png")
-    expect(page.locator(".tile b")).to_have_text(["to review"] * 3)
-    page.keyboard.press("d")
-    page.keyboard.press("l")
-    expect(page.locator("#name")).to_have_text("b.png")
-    page.locator("#suggestion").wait_for()
-    page.keyboard.press("Enter")
-    expect(page.locator("#name")).to_have_text("a.png")
-    page.locator("#suggestion").wait_for()
-    page.keyboard.press("2")
-    drag(page, (0.25, 0.4), (0.35, 0.4))
+def test_suggestions_come_from_the_source_that_predicts_the_finished_photo(
+    page, studio, data, series, source
+):
+    copy_series(data / "series" / series, 2)
+    studio()
     settle(page)
-    masks = {path.stem: load(path) for path in export(page, "masks").glob("masks/*")}
-    assert masks.keys() == {"a", "b"}
-    assert np.array_equal(masks["b"] == 1, np.roll(things, 6, 0) > 0)
-    assert iou(masks["a"], np.where(TRUTH == 3, 1, 2)) > 0.95
-    assert before == {path: path.read_bytes() for path in Path("given").iterdir()}
+    page.keyboard.press("Enter")
+    expect(page.locator("#suggestion")).to_contain_text(source)
 
 
-def test_numbered_objects_stay_apart_through_review_and_correction(run):
-    numbers = np.where(TRUTH == 3, 1 + np.arange(120)[:, None] // 10 - 4, 0).astype(np.uint16)
-    save(Path("given/a.tif"), numbers)
-    tab = Tab(Path("set/images"), Path("strokes"), Path("given"))
-    runs = np.frombuffer(tab.sure("suggestion", "a.png").data, "<u4").reshape(-1, 3)
-    tab.edit("a.png", accept=runs[: np.flatnonzero(runs[:, 0] == 0)[1]].ravel().tolist(), source="masks")
-    for row in (46, 50):
-        tab.paint("a.png", np.s_[row : row + 2, 40:56], 1)
-    run("batch", "set/images", "--scribbles", "strokes", "-o", "out", "--jobs", 1)
-    assert load("out/objects/a.png").max() == numbers.max() + 1
-
-
-def test_the_background_of_given_masks_takes_no_id_of_theirs(run):
-    save(Path("given/a.png"), np.array([0, 0, 2, 5], np.uint8)[TRUTH])
-    tab = Tab(Path("set/images"), Path("strokes"), Path("given"))
-    assert tab.sure("folder").json["background"] == 6
-    assert np.array_equal(tab.mask("a.png", "suggestion"), np.array([0, 6, 2, 5])[TRUTH])
-    assert run("paint", "set/images", "--masks", "set").refused("no mask")
-    assert run("paint", "set/images", "--masks", "given", "--scribbles", "given").refused("replace")
+def test_the_score_is_the_true_error_of_a_suggestion_that_is_corrected_to_the_truth(data):
+    series = data / "series/nuclei/small"
+    photo = copy_series(series, 2)[1]
+    tab, truth = Tab(Path("set/images"), Path("strokes")), load(series / f"truth/{photo.stem}.png")
+    suggested = tab.mask(photo.name, "suggestion?patient=1")
+    tab.edit(photo.name, accept=list_runs(suggested), runs=list_runs(truth))
+    error = 1 - np.sum((suggested == 1) & (truth == 1)) / np.sum((suggested == 1) | (truth == 1))
+    model = tab.wait_for(lambda folder: folder["model"]["corrected"])["model"]
+    assert model["corrected"] == pytest.approx([error], abs=0.01)

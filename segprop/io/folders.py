@@ -46,7 +46,9 @@ def fold_name(name: str) -> str:
 def list_pictures(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
     """In order of name, without strays such as Thumbs.db and macOS's ._ files. A DICOM folder is one."""
     if folder.is_file():
-        raise InputError(f"{folder}: it is a file; name its folder, or use segprop segment")
+        raise InputError(
+            f"{folder}: it is a file; name its folder, or use segprop segment, or track for a clip"
+        )
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder; check the path")
     paths = [path for path in folder.iterdir() if path.name[0] != "."]
@@ -62,6 +64,12 @@ def list_photos(folder: Path) -> list[Path]:
     if not (photos := list_pictures(folder)):
         raise InputError(f"{folder}: it holds no pictures; give the folder that the photos lie in")
     return photos
+
+
+def without_masks(pictures: list[Path]) -> list[Path]:
+    """Of a folder where NAME_mask may lie beside NAME."""
+    masks = {f"{fold_name(stem_of(path))}_mask" for path in pictures}
+    return [path for path in pictures if fold_name(stem_of(path)) not in masks]
 
 
 def pair_by_name(listings: Mapping[str, list[Path]]) -> list[Case]:

@@ -3,6 +3,7 @@
 import io
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
 from segprop.core.palette import Colour
 from segprop.io.images.formats import BY_SUFFIX, OME_SUFFIXES, suffix_of
-from segprop.io.images.pillow import NOTES_CHUNK
+from segprop.io.images.pillow import NOTES_CHUNK, with_picture
 from segprop.io.images.png import encode_photo
 from segprop.io.images.raster import Raster
 
@@ -76,6 +77,26 @@ def encode_array(
 ) -> bytes:
     """In any format that keeps values. `axes` ends in S where a pixel has several."""
     return _encode(Raster(array, axes, calibration=calibration, profile=profile), suffix)
+
+
+def encode_like(raster: Raster, path: Path) -> bytes:
+    """What was read from that file, and then changed, in the file's format and mode."""
+    if suffix_of(path) in WRITERS:
+        colours = [] if raster.palette is None else map(tuple, raster.palette.tolist())
+        classes = raster.classes or {index: (colour, None) for index, colour in enumerate(colours)}
+        axes = raster.axes.replace("C", "S")
+        return _encode(replace(raster, axes=axes, classes=classes, notes=b""), format_suffix(path))
+    kind, mode, info = with_picture(path, lambda own: (own.format, own.mode, own.info))
+    picture = Image.fromarray(raster.pixels)
+    if raster.palette is not None:
+        picture.putpalette(raster.palette.tobytes())
+    if mode == "1" and np.isin(raster.pixels, (0, 255)).all():
+        picture = picture.convert("1")
+    elif mode.endswith("A"):
+        picture.putalpha(255 if raster.alpha is None else Image.fromarray(raster.alpha))
+    kept = {name: info[name] for name in ("dpi", "transparency") if name in info}
+    picture.save(buffer := io.BytesIO(), kind, quality=100, lossless=True, optimize=False, **kept)
+    return buffer.getvalue()
 
 
 def _encode(raster: Raster, suffix: str) -> bytes:

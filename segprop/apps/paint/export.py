@@ -7,6 +7,7 @@ from typing import Any
 
 from segprop.apps.paint.folder import PhotoFolder
 from segprop.apps.paint.photo import counting_of
+from segprop.apps.paint.reviewed import ReviewedMasks
 from segprop.apps.paint.status import StatusIndex
 from segprop.apps.paint.store import DONE
 from segprop.core.errors import InputError, one_line
@@ -16,6 +17,7 @@ from segprop.workflows.exports import COCO, YOLO_DATA
 from segprop.workflows.runner.run import Runner
 
 FORMATS = {"masks": (), "coco": (COCO,), "yolo": (YOLO_DATA,)}
+REVIEWED = "reviewed"
 
 
 class FolderExport:
@@ -28,7 +30,8 @@ class FolderExport:
             raise InputError("a folder can be exported as masks, COCO or YOLO")
         if self.progress.get("running"):
             raise InputError("an export is under way; wait for it")
-        out, review = self._photos.exports / form, self._photos.review
+        review = self._photos.review
+        out = self._photos.exports / (REVIEWED if review and form == "masks" else form)
         if review and review.folder.resolve().is_relative_to(out):
             raise InputError(f"the export would replace the masks in {review.folder}; review a copy of them")
         self.progress = {"running": True, "out": str(out), "done": 0, "total": 0, "left": 0, "problems": []}
@@ -36,10 +39,28 @@ class FolderExport:
 
     def _run(self, form: str, out: Path) -> None:
         try:
-            self._export(form, out)
+            if out.name == REVIEWED:
+                self._export_review(out)
+            else:
+                self._export(form, out)
         except Exception as error:
             self.progress["problems"].insert(0, one_line(error))
         self.progress["running"] = False
+
+    def _export_review(self, out: Path) -> None:
+        """Every mask, seen or not, but those that are declined or damaged."""
+        photos, progress, found = self._photos, self.progress, self._statuses.look(wait=True, thorough=True)
+        assert photos.review
+        masks = ReviewedMasks(photos, photos.review, photos.class_list.read(), out)
+        progress |= {"review": True, "total": len(photos.entries())}
+        for entry in photos.entries():
+            try:
+                if masks.export(entry, entry in found and found[entry].state in DONE):
+                    progress["done"] += 1
+                else:
+                    progress |= {"total": progress["total"] - 1, "left": progress["left"] + 1}
+            except (InputError, OSError) as error:
+                progress["problems"].append(one_line(error))
 
     def _export(self, form: str, out: Path) -> None:
         """Just the photos that are done, or whose fault must be told. Earlier results of others leave."""

@@ -17,7 +17,7 @@ from segprop.apps.paint.store import stamp
 from segprop.core.errors import InputError
 from segprop.io.atomic import check_outputs, remove_drafts
 from segprop.io.classes import FOLDER_LEGEND, OWN_LEGEND, Legend, legend_path
-from segprop.io.folders import fold_name, list_photos
+from segprop.io.folders import fold_name, list_photos, without_masks
 from segprop.io.images.formats import RARE_SUFFIXES, SUFFIXES, stem_of, suffix_of
 
 OPEN_PHOTOS = 2
@@ -61,6 +61,7 @@ class PhotoFolder:
     ) -> None:
         """`source` is a photo or a folder. `scribbles` is a folder or, for one photo, a .png file."""
         self.source = source
+        self._holds_masks = bool(masks and masks.resolve() == source.resolve())
         self._list = lru_cache(1)(self._list_photos)
         self._opening, self._open = Lock(), lru_cache(OPEN_PHOTOS)(self._read)
         first = self.entries()[0]
@@ -157,6 +158,7 @@ class PhotoFolder:
 
     def _list_photos(self, _: object) -> dict[str, Entry]:
         photos = list_photos(self.source) if self.source.is_dir() else [self.source]
+        photos = without_masks(photos) if self._holds_masks else photos
         namesakes = defaultdict(list)
         for photo in photos:
             namesakes[_folded_stem(photo.name)].append(photo)

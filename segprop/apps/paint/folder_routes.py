@@ -60,7 +60,7 @@ def folder_routes(
             "states": {entry.key: own.state for entry, own in found.items()},
             "revision": next((own.revision for entry, own in found.items() if entry.key == current), None),
             "doubts": doubts,
-            "faults": suggester.faults.copy(),
+            "faults": suggester.faults,
             "review": review and {"ranked": len(ranked), "total": len(review.files)},
             "model": suggester.notice(found, legend),
             "export": export.progress.copy(),

@@ -13,6 +13,7 @@ from segprop.core.annotations import OBJECT, Annotations
 from segprop.core.errors import InputError, blaming
 from segprop.core.image import Image
 from segprop.io.classes import MAX_ID, Legend
+from segprop.io.codings import WHITE
 from segprop.io.extras import SavedMask
 from segprop.io.folders import fold_name, list_pictures
 from segprop.io.images.formats import stem_of
@@ -31,31 +32,42 @@ class Review:
     files: dict[str, Path]
     """By their photo's folded stem."""
     holds: str
+    white: tuple[int, ...] = ()
+    """Its id, if it is one class among greys. A mask that lacks those would pass for black and white."""
 
     @classmethod
     def of(cls, folder: Path, holds: str, photos: dict[str, Path]) -> tuple["Review", Legend]:
-        """With the classes for a folder that has none yet."""
-        found = {fold_name(stem_of(path)): path for path in list_pictures(folder)}
+        """With the classes for a folder that has none yet. A mask that shows its kind settles that of all."""
+        own = {path.resolve() for path in photos.values()}
+        found = {
+            fold_name(stem_of(path)): path for path in list_pictures(folder) if path.resolve() not in own
+        }
         found = {stem.removesuffix("_mask"): path for stem, path in found.items()} | found
         if not (files := {stem: found[stem] for stem in photos if stem in found}):
             raise InputError(f"{folder}: no mask here is named like a photo; name them NAME or NAME_mask")
-        sample, faults = [], []
-        for stem in list(files)[:: -(-len(files) // SAMPLE)]:
-            try:
-                sample.append(_read(files[stem], read_image(photos[stem]), holds, FAR_ID))
-            except InputError as error:
-                faults.append(error)
-        if not sample:
-            raise faults[0]
+        sample, faults = cls(folder, files, holds)._sample(photos)
         if any(each.mask_objects is not None for each in sample):
             return cls(folder, files, "objects"), FIRST
-        ids = {class_id for each in sample for class_id in each.ids}
-        is_whole = len(sample) == len(files)
-        return cls(folder, files, holds if faults else "ids"), _first_classes(ids, is_whole)
+        review, is_settled = cls(folder, files, "ids"), bool(_ids_in(sample) - {OBJECT, FAR_ID})
+        if faults:
+            sample, damaged = review._sample(photos)
+            if not sample or (not is_settled and faults.keys() - damaged):
+                raise faults[min(faults.keys() - damaged or faults)]
+        if WHITE in _ids_in(sample):
+            sample, _ = (review := replace(review, white=(WHITE,)))._sample(photos)
+        return review, _first_classes(_ids_in(sample), len(sample) == len(files))
+
+    @property
+    def sampled(self) -> list[str]:
+        return list(self.files)[:: -(-len(self.files) // SAMPLE)]
+
+    def read(self, stem: str, photo: Image) -> Annotations:
+        marked = Annotations.blank(photo.shape).with_classes(self.white)
+        return add_mask(marked, self.files[stem], photo, self.holds, FAR_ID)
 
     def mask(self, stem: str, photo: Image, legend: Legend) -> SavedMask:
         """Its 0 is the folder's background."""
-        found = _read(self.files[stem], photo, self.holds, FAR_ID)
+        found = self.read(stem, photo)
         assert found.mask is not None
         ground = legend.background or FAR_ID
         with blaming(self.files[stem]):
@@ -76,14 +88,19 @@ class Review:
             return {stem: float(rows[stem]) for stem in self.files}
         return {}
 
+    def _sample(self, photos: dict[str, Path]) -> tuple[list[Annotations], dict[str, Exception]]:
+        sample, faults = [], dict[str, Exception]()
+        for stem in self.sampled:
+            try:
+                sample.append(self.read(stem, read_image(photos[stem])))
+            except (InputError, OSError) as error:
+                faults[stem] = error
+        return sample, faults
 
-def doubt_of(image: Path, mask: Path, holds: str) -> float:
-    """From 0 to 1: how far the picture's colours fail to bear out the mask. One that cannot be read has 1."""
-    try:
-        photo = read_image(image)
-        numbers = _read(mask, photo, holds, FAR_ID).mask
-    except (InputError, OSError):
-        return 1.0
+
+def doubt_of(review: Review, stem: str, image: Path) -> float:
+    """From 0 to 1: how far the picture's colours fail to bear out the mask."""
+    numbers = review.read(stem, photo := read_image(image)).mask
     assert numbers is not None
     sample = (np.s_[:: max(1, max(photo.shape) // SIDE)],) * 2
     numbers, levels = numbers[sample].ravel(), photo.rgb[sample].reshape(-1, 3).astype(int) * LEVELS // 256
@@ -96,8 +113,8 @@ def doubt_of(image: Path, mask: Path, holds: str) -> float:
     return 1 - float(agreed[things].sum() / max(areas[things].sum(), 1))
 
 
-def _read(path: Path, photo: Image, holds: str, background: int) -> Annotations:
-    return add_mask(Annotations.blank(photo.shape), path, photo, holds, background)
+def _ids_in(masks: list[Annotations]) -> set[int]:
+    return {class_id for each in masks for class_id in each.ids}
 
 
 def _first_classes(ids: set[int], is_whole: bool) -> Legend:

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import PIL.Image
 
 from segprop.apps.paint.photo import annotations_of
 from segprop.apps.paint.runs import encode_outlined, encode_runs
-from segprop.apps.paint.store import Work, read_work
+from segprop.apps.paint.store import Work
 from segprop.core.image import Image
 from segprop.io.annotations import read_annotations
 from segprop.io.classes import Legend
@@ -20,9 +19,6 @@ from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
 from segprop.segmentation.solve import solve
 from segprop.segmentation.track import track
-
-GLANCE = (48, 48)
-ALIKE = 0.7  # the correlation above which two photos pass for frames of one sequence
 
 
 @dataclass(frozen=True)
@@ -42,28 +38,42 @@ class Suggestion:
         return cls(encode_runs(mask.labels), "masks", objects=objects)
 
 
-def suggest_by_model(model: Model, image: Path, choices: dict[str, str]) -> Suggestion:
+def predict(model: Model, photo: Image, choices: dict[str, str]) -> Result:
     """However unlike the examples the photo is, since the user is about to judge it."""
-    photo, options = read_image(image), Options.of(choices, model=model, allow_foreign=True)
-    return Suggestion.of(
-        solve(PreparedImage(photo), read_annotations(photo, known=model.known), options), "model"
-    )
+    options = Options.of(choices, model=model, allow_foreign=True)
+    return solve(PreparedImage(photo), read_annotations(photo, known=model.known), options)
 
 
-def suggest_by_frame(before: Image, strokes: Path, photo: Image, legend: Legend) -> Suggestion:
-    options, mask = Options.of(legend.choices), _mask_of(before, read_work(strokes, before, legend), legend)
+def suggest_by_model(model: Model, image: Path, choices: dict[str, str]) -> Suggestion:
+    return Suggestion.of(predict(model, read_image(image), choices), "model")
+
+
+def suggest_by_frame(
+    before: Image, mask: np.ndarray, photo: Image, legend: Legend
+) -> tuple[Suggestion, float]:
+    """With how much of the finished `mask` is right once it has been carried there and back."""
     if mask.min() == mask.max():
-        return Suggestion(encode_runs(mask), "frame", 1.0)
-    frames = [before.values, photo.values]
-    *_, result = track(frames, {0: mask}, options.method, features=str(options.features), channel_axis=-1)
-    return Suggestion.of(result, "frame")
+        return Suggestion(encode_runs(mask), "frame", 1.0), 0.0
+    there = _carry(before, mask, photo, legend)
+    if there.labels.min() == there.labels.max():
+        return Suggestion.of(there, "frame"), 0.0
+    return Suggestion.of(there, "frame"), agreement(_carry(photo, there.labels, before, legend).labels, mask)
 
 
-def are_alike(one: Image, other: Image) -> bool:
-    small = (np.asarray(PIL.Image.fromarray(each.rgb).convert("L").resize(GLANCE)) for each in (one, other))
-    first, second = (np.ravel(each) - np.mean(each) for each in small)
-    return bool(first @ second > ALIKE * np.linalg.norm(first) * np.linalg.norm(second))
+def agreement(suggested: np.ndarray, finished: np.ndarray) -> float:
+    """IoU over all classes but the largest, which would flatter any mask of small things."""
+    ground = np.bincount(finished.ravel()).argmax()
+    things = (suggested != ground) | (finished != ground)
+    return float((suggested == finished)[things].mean()) if things.any() else 1.0
 
 
-def _mask_of(photo: Image, work: Work, legend: Legend) -> np.ndarray:
-    return solve(PreparedImage(photo), annotations_of(work, legend), Options.of(legend.choices)).labels
+def solve_work(photo: Image, work: Work, legend: Legend) -> Result:
+    return solve(PreparedImage(photo), annotations_of(work, legend), Options.of(legend.choices))
+
+
+def _carry(start: Image, mask: np.ndarray, end: Image, legend: Legend) -> Result:
+    options, frames = Options.of(legend.choices), [start.values, end.values]
+    *_, result = track(
+        frames, {0: mask}, options.method, find="marked", features=str(options.features), channel_axis=-1
+    )
+    return result

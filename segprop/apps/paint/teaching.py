@@ -1,14 +1,12 @@
-"""The folder's model: which photos teach it, how well it does on others, and its file."""
+"""The folder's model: which photos teach it, and its file."""
 
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from threading import Lock
 from typing import Any
 
 from segprop.apps.paint.folder import Entry, PhotoFolder
-from segprop.apps.paint.state import ServerState
 from segprop.apps.paint.status import Status
 from segprop.apps.paint.store import DONE
 from segprop.apps.paint.worker import in_worker
@@ -20,7 +18,6 @@ from segprop.segmentation.models.learn import learn_from
 from segprop.segmentation.options import Options
 
 MOST_EXAMPLES = 24  # the latest, so that a suggestion takes no longer as the work grows
-RISE, RECENT = 0.01, 3  # the score still rises if the last few photos have added this much
 
 
 @dataclass(frozen=True)
@@ -33,10 +30,10 @@ class TrainingPhotos:
     """With others it is merely behind."""
 
     @classmethod
-    def of(cls, found: dict[Entry, Status], legend: Legend, most: float = MOST_EXAMPLES) -> "TrainingPhotos":
+    def of(cls, found: dict[Entry, Status], legend: Legend) -> "TrainingPhotos":
         chosen, ids = dict[Entry, str](), set[int]()
         for entry in sorted(_examples(found), key=lambda each: found[each].changed, reverse=True):
-            if len(chosen) < most or set(found[entry].ids) - ids:  # no class is forgotten
+            if len(chosen) < MOST_EXAMPLES or set(found[entry].ids) - ids:  # no class is forgotten
                 chosen[entry] = found[entry].revision
                 ids.update(found[entry].ids)
         choices = tuple(legend.choices.get(name) for name in ("method", "features", "find"))
@@ -44,11 +41,9 @@ class TrainingPhotos:
 
 
 class FolderModel:
-    def __init__(self, photos: PhotoFolder, state: ServerState) -> None:
-        self._photos, self._state, self._learning = photos, state, Lock()
+    def __init__(self, photos: PhotoFolder) -> None:
+        self._photos, self._learning = photos, Lock()
         self._latest: tuple[TrainingPhotos, Model | Exception] | None = None
-        self._scores: dict[str, float] = state.recall("scores", {})
-        """By the number of photos that taught it."""
 
     def is_up_to(self, wanted: TrainingPhotos) -> bool:
         return not wanted.revisions or bool(self._latest and self._latest[0] == wanted)
@@ -60,36 +55,26 @@ class FolderModel:
                 return model
         return None
 
-    def catch_up(self, wanted: TrainingPhotos, count: int) -> None:
-        """`count` is of all the photos that teach."""
+    def catch_up(self, wanted: TrainingPhotos) -> None:
         with self._learning:
             if self.is_up_to(wanted):
                 return
             try:
-                model = self._learn(wanted)
-            except Exception as error:  # the page says so, beside the score
+                self._latest = wanted, self._learn(wanted)
+            except Exception as error:  # the page says so
                 self._latest = wanted, error
-                return
-            keeps = not self._latest or self._latest[0].terms == wanted.terms
-            scores = {key: own for key, own in self._scores.items() if keeps and int(key) < count}
-            self._scores = scores | ({str(count): fmean(model.iou.values())} if model.iou else {})
-            self._latest = wanted, model
-            self._state.keep("scores", self._scores)
 
-    def describe(self, wanted: TrainingPhotos, count: int) -> dict[str, Any]:
-        scores = sorted((int(key), own) for key, own in self._scores.items() if int(key) <= count)
+    def describe(self, wanted: TrainingPhotos) -> dict[str, Any]:
         fault = self._latest[1] if self._latest and self._latest[0] == wanted else None
         return {
-            "taught": count,
+            "taught": len(wanted.revisions),
             "learning": not self.is_up_to(wanted),
-            "scores": scores,
-            "rising": is_rising(scores),
             "fault": one_line(fault) if isinstance(fault, Exception) else None,
         }
 
     def save(self, found: dict[Entry, Status], legend: Legend, path: Path) -> int:
-        """Of every photo that teaches, whose number it returns. It has the classes' present names."""
-        if not (wanted := TrainingPhotos.of(found, legend, len(found))).revisions:
+        """The one that suggests, with the classes' present names. Returns how many photos taught it."""
+        if not (wanted := TrainingPhotos.of(found, legend)).revisions:
             raise InputError("no photo teaches the model yet; paint one, or accept a mask")
         self._learn(wanted).save(path)
         return len(wanted.revisions)
@@ -98,16 +83,6 @@ class FolderModel:
         listing, entries = self._photos.listing(), sorted(wanted.revisions, key=lambda each: each.image)
         pairs = {each.key: (each.image, self._photos.strokes(each, listing)) for each in entries}
         return in_worker(_learn, pairs, self._photos.class_list.read().choices)
-
-
-def is_rising(scores: list[tuple[int, float]]) -> bool | None:
-    """Of the scores by the number of photos, ascending. None while they are too few to tell."""
-    earlier = [own for taught, own in scores if taught <= scores[-1][0] - RECENT]
-    return scores[-1][1] - earlier[-1] >= RISE if earlier else None
-
-
-def count_examples(found: dict[Entry, Status]) -> int:
-    return len(_examples(found))
 
 
 def _examples(found: dict[Entry, Status]) -> list[Entry]:

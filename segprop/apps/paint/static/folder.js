@@ -4,7 +4,6 @@ import { post } from "./api.js";
 import { $, copyOf, fillSelect, say } from "./panel.js";
 
 export const CHOICES = ["method", "features", "find", "suggest"];
-const SCORES = 4; // the latest, which are shown
 const WORDS = { model: "from a model", frame: "from the frame before" };
 
 export function showChoices(offered, choices) {
@@ -14,21 +13,21 @@ export function showChoices(offered, choices) {
   }
 }
 
-export function showExport({ running, out, done, total, left, problems = [] }) {
+export function showExport({ running, out, done, total, left, review, problems = [] }) {
   $("export").disabled = running;
   Object.assign($("exporting"), { hidden: !running, max: total || 1, value: (done ?? 0) + problems.length });
   const lines = running ? [`Exporting: ${done} of ${total || "…"}`] : [`Exported ${done} of ${total + left} to ${out}.`];
-  if (left && !running) lines.push(`Left out, as neither painted nor accepted: ${left}.`);
+  if (left && !running) lines.push(`Left out, as ${review ? "declined or without a mask" : "neither painted nor accepted"}: ${left}.`);
   if (problems.length) lines.push([`Failed: ${problems.length}.`, ...problems].join("\n"));
   say("exported", out ? lines.join(" ") : "");
 }
 
-/** `scores` are pairs of the number of photos that taught it and its IoU on those left out. */
-export function showModel({ taught, learning, scores, rising, fault }) {
+/** `corrected` is the share that the user's marks changed of each of the latest suggestions that have marks. */
+export function showModel({ taught, learning, corrected, untouched, fault }) {
   const lines = [`Taught by ${taught} photo${taught === 1 ? "" : "s"}.`];
-  if (scores.length) lines.push(`IoU on photos that it was not taught: ${scores.slice(-SCORES).map(([, iou]) => iou.toFixed(2)).join(" → ")}.`);
-  else if (!learning && !fault) lines.push("Accept or correct two masks to see how well it does.");
-  if (rising !== null) lines.push(rising ? "Still rising." : "No longer rising.");
+  if (corrected.length) lines.push(`Your corrections changed ${corrected.map((share) => `${Math.ceil(100 * share)}%`).join(" → ")} of the latest suggestions.`);
+  else if (!learning && !fault) lines.push("Correct a suggestion to see how far off it was.");
+  if (untouched) lines.push(`Accepted as they came, and so not scored: ${untouched}.`);
   if (learning) lines.push("Learning…");
   say("model", fault ? `It cannot learn: ${fault}` : taught ? lines.join(" ") : "Paint a photo to teach it.");
   $("save-model").disabled = !taught || !$("saving-model").hidden;

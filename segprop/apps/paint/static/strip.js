@@ -16,6 +16,7 @@ export class Strip {
   isReview = false;
   #unreadable = new Set();
   #key = null;
+  #passed = new Set(); // those that were opened as the least sure, in this round
   #tiles = new Map();
   #thumbnails = new Map();
   #loading = 0;
@@ -35,7 +36,8 @@ export class Strip {
     const state = this.states[key] ?? "empty";
     if (state !== "empty") return state;
     if (this.#unreadable.has(key)) return "faulty";
-    return key in this.faults ? "unlike" : key in this.doubts ? "suggested" : state;
+    if (key in this.faults) return this.isReview ? "faulty" : "unlike";
+    return key in this.doubts ? "suggested" : state;
   }
 
   beside(step) {
@@ -48,17 +50,24 @@ export class Strip {
     return round.map(([key]) => key).filter((key) => !DONE.includes(this.states[key]));
   }
 
+  /** Each has its turn before any comes again. */
   get leastSure() {
     const suggested = this.unfinished.filter((key) => this.stateOf(key) === "suggested");
-    return suggested.reduce((worst, key) => (this.doubts[key] > this.doubts[worst] ? key : worst), suggested[0]);
+    const waiting = suggested.filter((key) => !this.#passed.has(key)), round = waiting.length ? waiting : suggested;
+    return round.reduce((worst, key) => (this.doubts[key] > this.doubts[worst] ? key : worst), round[0]);
   }
 
   /** Masks under review come most doubtful first. What cannot be opened is passed over. */
   get nextToDo() {
-    return (this.isReview && this.leastSure) || this.unfinished.find((key) => this.stateOf(key) !== "faulty");
+    const passedOver = this.isReview ? ["faulty", "declined"] : ["faulty"];
+    return (this.isReview && this.leastSure) || this.unfinished.find((key) => !passedOver.includes(this.stateOf(key)));
   }
 
   goTo(key) {
+    if (key === this.leastSure) {
+      if (this.#passed.has(key)) this.#passed.clear();
+      this.#passed.add(key);
+    }
     this.#key = key;
     this.draw();
     $("strip").scrollLeft = (this.place + 0.5) * WIDTH - $("strip").clientWidth / 2;
