@@ -93,7 +93,8 @@ def test_suggestions_come_from_the_source_that_predicts_the_finished_photo(
 def test_the_score_is_the_true_error_of_a_suggestion_that_is_corrected_to_the_truth(data):
     series = data / "series/nuclei/small"
     photo = copy_series(series, 2)[1]
-    tab, truth = Tab(Path("set/images"), Path("strokes")), load(series / f"truth/{photo.stem}.png")
+    tab = Tab(Path.cwd() / "set/images", Path.cwd() / "strokes")  # the worker may be in another folder
+    truth = load(series / f"truth/{photo.stem}.png")
     suggested = tab.mask(photo.name, "suggestion?patient=1")
     tab.edit(photo.name, accept=list_runs(suggested), runs=list_runs(truth))
     error = 1 - np.sum((suggested == 1) & (truth == 1)) / np.sum((suggested == 1) | (truth == 1))

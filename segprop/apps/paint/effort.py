@@ -1,5 +1,6 @@
 """How much of each suggestion the user had to correct. One that was accepted as it came proves nothing."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from segprop.apps.paint.folder import Entry, PhotoFolder
@@ -8,6 +9,7 @@ from segprop.apps.paint.state import ServerState
 from segprop.apps.paint.status import Status
 from segprop.apps.paint.store import read_work
 from segprop.apps.paint.worker import in_worker
+from segprop.core.errors import InputError, MissingExtraError
 from segprop.io.classes import Legend
 from segprop.io.images.read import read_image
 
@@ -28,10 +30,11 @@ class Effort:
             return
         photos, shares = self._photos, {}
         for entry in self._latest(found):
-            if (revision := found[entry].revision) in self._shares:
-                shares[revision] = self._shares[revision]
-            else:
-                shares[revision] = in_worker(_corrected, entry.image, photos.strokes(entry), legend)
+            revision = found[entry].revision
+            shares[revision] = self._shares.get(revision)
+            if revision not in self._shares:
+                with suppress(InputError, MissingExtraError, OSError):  # it is said when that photo is opened
+                    shares[revision] = in_worker(_corrected, entry.image, photos.strokes(entry), legend)
         self._shares = shares
         self._state.keep("corrected", shares)
 
