@@ -110,6 +110,9 @@ def test_suggestions_are_accepted_corrected_and_declined(page, studio, run):
     go_to(page, "b.png")
     page.locator("#suggestion").wait_for()
     page.keyboard.press("Enter")
+    expect(page.locator("#name")).to_have_text("c.png")
+    expect(page.locator("#suggestion")).to_contain_text("from the painted photos")  # which makes no mistake
+    choose(page, "suggest", "frame")
     expect(page.locator("#suggestion")).to_contain_text("from the frame before")
     page.keyboard.press("1")
     drag(page, (0.6, 0.6), (0.85, 0.6))  # the disc is ground after all
