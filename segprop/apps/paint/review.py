@@ -78,7 +78,7 @@ class Review:
                     f"it has both 0 and the background's id, {ground}; choose another background"
                 )
         own = SavedMask(found.to_ids(found.mask).astype(np.uint8), found.mask_objects)
-        return own.renumbered({FAR_ID: ground}).renumbered(legend.merged)
+        return own.renumbered({FAR_ID: ground}).renumbered(legend.merged, legend.heirs)
 
     def recorded_doubts(self) -> dict[str, float]:
         """Those that `batch` wrote beside its masks, if it did for them all."""
