@@ -1,5 +1,6 @@
 """The review of masks from elsewhere."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +87,22 @@ def test_masks_that_settle_nothing_are_refused_at_once_and_white_keeps_one_id(ru
     assert run("paint", "set/images", "--masks", "given").refused("--mask-holds")
     give({"a": np.array([0, 0, 100, 255], np.uint8)[TRUTH], "b": THINGS})
     assert Tab(Path("set/images"), Path("strokes"), Path("given")).mask("b.png", "suggestion")[48, 48] == 255
+
+
+def test_coco_holds_the_masks_that_were_not_seen_too():
+    give(dict.fromkeys("abcd", THINGS))
+    Path("given/d.png").write_bytes(b"")
+    tab = Tab(Path("set/images"), Path("strokes"), Path("given"))
+    tab.edit("a.png", accept=list_runs(tab.mask("a.png", "suggestion")), source="masks")
+    tab.paint("a.png", np.s_[46:50, 36:60], 2)
+    tab.edit("c.png", declined=True)
+    for _ in range(2):
+        progress = tab.export("coco")
+        assert (progress["done"], progress["left"], len(progress["problems"])) == (2, 1, 1)
+        coco = json.loads(Path("strokes-export/coco/coco.json").read_text())
+        areas = sorted(each["area"] for each in coco["annotations"])
+        assert areas == pytest.approx(sorted(np.sum(each == TRUTH) for each in (2, 3, 3)), rel=0.02)
+    assert not Path("strokes/b.png").exists()
 
 
 def indexed(ids):

@@ -1,5 +1,6 @@
 """Export the folder: `segprop batch` on what is saved, in the background."""
 
+import shutil
 from contextlib import nullcontext
 from pathlib import Path
 from threading import Thread
@@ -11,13 +12,15 @@ from segprop.apps.paint.reviewed import ReviewedMasks
 from segprop.apps.paint.status import StatusIndex
 from segprop.apps.paint.store import DONE
 from segprop.core.errors import InputError, one_line
+from segprop.io.atomic import write_files
+from segprop.io.classes import FOLDER_LEGEND
 from segprop.segmentation.options import Options
 from segprop.workflows.batch import Batch
 from segprop.workflows.exports import COCO, YOLO_DATA
 from segprop.workflows.runner.run import Runner
 
 FORMATS = {"masks": (), "coco": (COCO,), "yolo": (YOLO_DATA,)}
-REVIEWED = "reviewed"
+REVIEWED, STAGED = "reviewed", ".marks"
 
 
 class FolderExport:
@@ -39,42 +42,58 @@ class FolderExport:
 
     def _run(self, form: str, out: Path) -> None:
         try:
-            if out.name == REVIEWED:
-                self._export_review(out)
+            if self._photos.review:
+                self._export_review(form, out)
             else:
-                self._export(form, out)
+                self._export(form, out, self._photos.folder)
         except Exception as error:
             self.progress["problems"].insert(0, one_line(error))
         self.progress["running"] = False
 
-    def _export_review(self, out: Path) -> None:
+    def _export_review(self, form: str, out: Path) -> None:
         """Every mask, seen or not, but those that are declined or damaged."""
         photos, progress, found = self._photos, self.progress, self._statuses.look(wait=True, thorough=True)
         assert photos.review
-        masks = ReviewedMasks(photos, photos.review, photos.class_list.read(), out)
+        staged, kept = photos.exports / STAGED, set()
+        masks = ReviewedMasks(
+            photos, photos.review, photos.class_list.read(), staged if FORMATS[form] else out
+        )
+        write = masks.stage if FORMATS[form] else masks.export
         progress |= {"review": True, "total": len(photos.entries())}
+        shutil.rmtree(staged, ignore_errors=True)
         for entry in photos.entries():
             try:
-                if masks.export(entry, entry in found and found[entry].state in DONE):
+                if write(entry, entry in found and found[entry].state in DONE):
+                    kept.add(entry.stem)
                     progress["done"] += 1
                 else:
                     progress |= {"total": progress["total"] - 1, "left": progress["left"] + 1}
             except (InputError, OSError) as error:
                 progress["problems"].append(one_line(error))
+        if FORMATS[form]:
+            self._export(form, out, staged, kept)
+            shutil.rmtree(staged, ignore_errors=True)
 
-    def _export(self, form: str, out: Path) -> None:
+    def _export(self, form: str, out: Path, marks: Path, wanted: set[str] | None = None) -> None:
         """Just the photos that are done, or whose fault must be told. Earlier results of others leave."""
         photos, progress, found = self._photos, self.progress, self._statuses.look(wait=True, thorough=True)
-        wanted = {entry.stem for entry, own in found.items() if own.state in (*DONE, "faulty")}
+        if wanted is None:
+            wanted = {entry.stem for entry, own in found.items() if own.state in (*DONE, "faulty")}
         rest = any(own.needs_background for own in found.values())
         photos.class_list.include((), with_background=rest)
         legend = photos.class_list.change()  # the first classes too must be where `batch` finds them
+        if marks != photos.folder:
+            write_files({marks / FOLDER_LEGEND: legend.encode()})
         options, exports, counting = Options.of(legend.choices), FORMATS[form], counting_of(legend)
-        batch = Batch(photos.source, photos.folder, out, options, exports=exports, counting=counting)
+        batch = Batch(photos.source, marks, out, options, exports=exports, counting=counting)
         runner = Runner(
             bar=lambda *_: nullcontext(lambda done, total: progress.update(done=done, total=total))
         )
         outcomes = batch.run(runner, only=wanted)
         problems = [each.error for each in outcomes if each.error]
         left = len(photos.entries()) - len(outcomes)
-        progress |= {"done": len(outcomes) - len(problems), "left": left, "problems": problems}
+        progress |= {"done": len(outcomes) - len(problems), "left": left - len(progress["problems"])}
+        progress |= {
+            "total": len(photos.entries()) - progress["left"],
+            "problems": progress["problems"] + problems,
+        }

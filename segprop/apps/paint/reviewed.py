@@ -11,12 +11,13 @@ import numpy as np
 from segprop.apps.paint.folder import Entry, PhotoFolder
 from segprop.apps.paint.review import Review
 from segprop.apps.paint.sources import solve_work
-from segprop.apps.paint.store import DONE, Work, read_work
+from segprop.apps.paint.store import DONE, Work, read_work, write_work
 from segprop.core.errors import InputError
 from segprop.core.image import Image
+from segprop.io.atomic import write_files
 from segprop.io.classes import Legend
 from segprop.io.codings import VOC_COLOURS
-from segprop.io.extras import SavedMask
+from segprop.io.extras import SavedMask, extras_path
 from segprop.io.images.align import align
 from segprop.io.images.formats import read_raster, stem_of
 from segprop.io.images.raster import Raster
@@ -70,6 +71,23 @@ class ReviewedMasks:
                 writer.set_aside(self.out / given.name, "is declined or damaged")
         save(files, entry.image, writer=writer)
         return bool(files)
+
+    def stage(self, entry: Entry, is_painted: bool) -> bool:
+        """Its marks for `batch`, with an unseen mask as if it were accepted. Returns whether it has any."""
+        strokes = self.photos.strokes(entry)
+        if is_painted:
+            for path in filter(Path.exists, (strokes, extras_path(strokes))):
+                write_files({self.out / path.relative_to(strokes.parent): path.read_bytes()})
+            return True
+        if entry.stem not in self.review.files:
+            return False
+        work = read_work(strokes, photo := read_image(entry.image), self.legend)
+        if work.extras.declined:
+            return False
+        mask = self.review.mask(entry.stem, photo, self.legend)
+        legend = self.photos.class_list.include(mask.ids)
+        write_work(self.out / strokes.name, work.with_masks(mask, None), work, legend, entry.image)
+        return True
 
     def _files(self, entry: Entry) -> dict[Path, bytes]:
         work = read_work(self.photos.strokes(entry), photo := read_image(entry.image), self.legend)
