@@ -30,6 +30,21 @@ def test_masks_are_those_of_segment_whatever_the_jobs(run, dataset):
     assert contents("out/masks")["b.png"] == Path("b_mask.png").read_bytes()
 
 
+def test_a_name_of_255_bytes_is_done_or_fails_alone(run, dataset):
+    long = "é" * 125 + "0.png"
+    for folder in ("images", "scribbles"):
+        shutil.copy(dataset / folder / "a.png", dataset / folder / long)
+    flags = "--jobs", 1, "--objects", 2, "--coco-polygons"
+    assert run(*BATCH, *flags).status == 0
+    assert contents("out/masks")[long] == contents("out/masks")["a.png"]
+    written = Path("out/masks", long).stat().st_mtime_ns
+    assert run(*BATCH, *flags).status == 0 and Path("out/masks", long).stat().st_mtime_ns == written
+    assert run(*BATCH, *flags, "--geojson").status != 0  # whose suffix leaves no room
+    assert sorted(contents("out/geojson")) == ["a.geojson", "b.geojson", "c.geojson"]
+    rows = csv.DictReader(Path("out/results.csv").read_text("utf-8-sig").splitlines())
+    assert [row["id"] for row in rows if row["status"] == "failed"] == [long.removesuffix(".png")]
+
+
 @pytest.mark.parametrize("graph", ["regions", "pixels"])
 def test_every_command_builds_the_graph_that_was_asked_for(run, tmp_path, graph):
     photo, strokes, truth = shapes(48, 64, noise=70)

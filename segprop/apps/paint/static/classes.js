@@ -66,9 +66,6 @@ export class ClassList {
     say("counts", counts ? `Objects. ${lines.join(", ") || "None"}` : "");
   }
 
-  /** Until the page no longer calls it. */
-  countSomething() {}
-
   /** Its name can be typed at once, even while the server is away. */
   async add() {
     if (this.#adding) return this.#rename(this.#adding);
