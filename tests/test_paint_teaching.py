@@ -37,7 +37,7 @@ def test_the_score_is_what_the_user_corrected_and_accepting_scores_nothing(page,
     page.locator("#suggestion").wait_for()
     page.keyboard.press("1")
     drag(page, (0.15, 0.4), (0.4, 0.4))  # the disc is ground after all
-    expect(page.locator("#model")).to_contain_text("Your corrections changed")
+    expect(page.locator("#model")).to_contain_text("Your corrections show")
     percent = int(re.search(r"(\d+)%", page.inner_text("#model"))[1])
     assert percent == pytest.approx(100 * np.sum(TRUTH == 2) / np.sum(TRUTH > 1), abs=4)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from segprop.apps.paint.photo import annotations_of
-from segprop.apps.paint.runs import encode_outlined, encode_runs
+from segprop.apps.paint.runs import encode_runs
 from segprop.apps.paint.store import Work
 from segprop.core.image import Image
 from segprop.io.annotations import read_annotations
@@ -26,7 +26,6 @@ class Suggestion:
     runs: bytes
     source: str
     doubt: float = 0
-    objects: bytes = b""
 
     @classmethod
     def of(cls, result: Result, source: str) -> "Suggestion":
@@ -34,8 +33,7 @@ class Suggestion:
 
     @classmethod
     def of_mask(cls, mask: SavedMask) -> "Suggestion":
-        objects = b"" if mask.objects is None else encode_outlined(mask.objects)
-        return cls(encode_runs(mask.labels), "masks", objects=objects)
+        return cls(encode_runs(mask.labels), "masks")
 
 
 def predict(model: Model, photo: Image, choices: dict[str, str]) -> Result:

@@ -25,7 +25,7 @@ export function showExport({ running, out, done, total, left, review, problems =
 /** `corrected` is the share that the user's marks changed of each of the latest suggestions that have marks. */
 export function showModel({ taught, learning, corrected, untouched, fault }) {
   const lines = [`Taught by ${taught} photo${taught === 1 ? "" : "s"}.`];
-  if (corrected.length) lines.push(`Your corrections changed ${corrected.map((share) => `${Math.ceil(100 * share)}%`).join(" → ")} of the latest suggestions.`);
+  if (corrected.length) lines.push(`Your corrections show that the latest suggestions were at least ${corrected.map((share) => `${Math.round(100 * share)}%`).join(" → ")} wrong.`);
   else if (!learning && !fault) lines.push("Correct a suggestion to see how far off it was.");
   if (untouched) lines.push(`Accepted as they came, and so not scored: ${untouched}.`);
   if (learning) lines.push("Learning…");
