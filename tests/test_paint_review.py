@@ -169,7 +169,7 @@ def test_numbered_objects_stay_apart_through_review_and_correction(run):
     save(Path("given/a.tif"), numbers)
     tab = Tab(Path("set/images"), Path("strokes"), Path("given"))
     runs = np.frombuffer(tab.sure("suggestion", "a.png").data, "<u4").reshape(-1, 3)
-    tab.edit("a.png", accept=runs[: np.flatnonzero(runs[:, 0] == 0)[1]].ravel().tolist(), source="masks")
+    tab.edit("a.png", accept=runs.ravel().tolist(), source="masks")
     for row in (46, 50):
         tab.paint("a.png", np.s_[row : row + 2, 40:56], 1)
     run("batch", "set/images", "--scribbles", "strokes", "-o", "out", "--jobs", 1)
