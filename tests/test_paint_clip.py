@@ -126,7 +126,7 @@ def test_objects_of_a_time_series_keep_the_colours_of_the_overlays(page, open_pa
     drawn = [draw_numbered(np.zeros((9, 9, 3), np.uint8), np.full((9, 9), each), Trails()) for each in (1, 2)]
     for index in (7, 0):
         go_to(page, index)
-        expect(page.locator("#counts")).to_have_text("Objects in this frame: 2")
+        expect(page.locator("#in-frame")).to_have_text("Objects in this frame: 2")
         places = (disc(index)[0], 20 / 96), (disc(7 - index)[0], 68 / 96)
         for place, overlay in zip(places, drawn, strict=True):
             colour, tint = np.array(shown(page, place, "objects")[:3]), overlay[4, 4]

@@ -82,7 +82,7 @@ def clip_routes(frames: ClipFolder, statuses: StatusIndex) -> Blueprint:
 
     @routes.get("/photos/<key>/tracked")
     def tracked(key: str) -> Response:
-        """The mask that was last written, and then any objects, which are cut out of it."""
+        """The mask that was last written, and then any objects, whose colours a tint would drown."""
         run, name = tracking.now(), frames.find(key).image.stem
         is_fresh, is_over, mask, objects, shown = int(name) in run.doubts, run.is_over, b"", b"", []
         with suppress(InputError, OSError):  # it is yet to be written
@@ -91,7 +91,8 @@ def clip_routes(frames: ClipFolder, statuses: StatusIndex) -> Blueprint:
                 mask = encode_runs(labels)
                 if NUMBERS in (run.written or ()):
                     numbers = _written(tracking.out / NUMBERS, name).astype(np.int64)
-                    mask = encode_runs(np.where(numbers, 0, labels))
+                    is_clear = (numbers > 0) | (labels == frames.class_list.read().background)
+                    mask = encode_runs(np.where(is_clear, 0, labels))
                     objects = encode_runs(np.where(numbers, (numbers - 1) % COLOURS + 1, 0))
                     shown = np.unique(numbers[numbers > 0]).tolist()
         colours = {(each - 1) % COLOURS + 1: f"#{bytes(hue_of(each)).hex()}" for each in shown}

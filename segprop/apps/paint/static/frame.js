@@ -106,7 +106,7 @@ export class Frame extends Photo {
     stage.show("objects", mask.count ? mask.runs.slice(end) : null);
     stage.redraw();
     this.tracked = mask;
-    say("counts", mask.count ? `Objects in this frame: ${mask.count}` : "");
+    say("in-frame", mask.count ? `Objects in this frame: ${mask.count}` : "");
     say("problem", "");
     say("offline", "");
     if (facts) onLoad(facts.ids);

@@ -30,6 +30,7 @@ export class Timeline extends Strip {
     addEventListener("pointerdown", (event) => event.target === $("stage") && frame.isPlaying && this.#play(false), true);
     $("clip-export").addEventListener("click", async () => {
       const choice = { format: control("clip-format").value, class: Number(control("cutout-class").value) };
+      this.#clip.export = null;
       say("clip-exported", "");
       this.#watcher.stop();
       await allSaved().then(() => post("clip/export", choice)).catch((error) => note(error.message));
