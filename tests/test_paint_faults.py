@@ -125,6 +125,7 @@ def test_exports_hold_just_what_the_page_shows(page, studio):
     for name in "ab":
         save(Path(f"strokes/{name}.png"), MARKS)
     studio()
+    expect(page.locator("#progress")).to_contain_text("2 done")  # or Enter would go on to one that is unread
     go_to(page, "c.png")
     page.locator("#suggestion").wait_for()
     page.keyboard.press("Enter")

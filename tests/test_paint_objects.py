@@ -141,6 +141,12 @@ def test_objects_and_their_table_download_and_an_edit_that_misses_says_so(page, 
     assert np.array_equal(load(export(page, "coco") / "objects/a.png"), numbers)
 
 
+def test_one_photo_has_its_objects_too(page, serve):
+    save(Path("strokes/a.png"), TWO_THINGS)
+    page.goto(serve("set/images/a.png", "--scribbles", "strokes/a.png")[1])
+    assert download(page, "objects").max() == 2
+
+
 def test_a_photo_that_cannot_be_exported_fails_alone_and_each_is_told(page, studio):
     for name in ("a", "b", "c", long := "0" * 251):
         save(Path(f"strokes/{name}.png"), TWO_THINGS)
