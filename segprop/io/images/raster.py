@@ -1,7 +1,7 @@
 """What every format reads and writes: numbers, upright, without yet saying what they mean."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -28,6 +28,22 @@ class Selection:
     """Which of several pictures, from 1."""
     is_image: bool = False
     """Whether it is the picture to segment, and not strokes or a mask."""
+    time: int | None = None
+    """Which time point, from 0. A reader gives it to `choose_time`, and decodes only that point."""
+
+
+@dataclass(frozen=True)
+class Times:
+    """The time points of a file that has several."""
+
+    count: int
+    seconds: Sequence[float] = ()
+    """When each was taken, if the file says. Where that is slow to read, only point 0 need have them."""
+
+    @classmethod
+    def every(cls, count: int, interval: float | None) -> "Times":
+        """`interval` is in seconds. Files hold 0 where it is unknown."""
+        return cls(count, [index * interval for index in range(count)] if interval else ())
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,8 @@ class Raster:
     """The colour and name of each id, in a mask."""
     notes: bytes = b""
     """ASCII that segprop keeps in a mask's file: the marks that it follows from."""
+    times: Times | None = None
+    """Those of its file, if `pixels` are one point of a time series."""
 
     @property
     def colours(self) -> np.ndarray:

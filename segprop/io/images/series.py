@@ -14,6 +14,10 @@ SMALL = 1 / 4  # of the largest picture's area
 MOST_NAMED = 12
 
 
+class TimeSeriesError(InputError):
+    """The file has several time points, and none of them was chosen."""
+
+
 class Series(NamedTuple):
     name: str
     shape: tuple[int, ...]
@@ -39,6 +43,18 @@ def choose_series(found: Sequence[Series], wanted: int | None, among: Sequence[i
         f"it holds {len(found)} series ({', '.join(listed + ['...'] * (len(found) > MOST_NAMED))}); "
         "choose one by its number with --series (series in Python)"
     )
+
+
+def choose_time(count: int, wanted: int | None) -> int:
+    """The index of a time point, among `count`. A still picture has one."""
+    if count < 2 and wanted is not None:
+        raise InputError("it is no time series; leave --time out (time in Python)")
+    if count > 1 and (wanted is None or not 0 <= wanted < count):
+        raise TimeSeriesError(
+            f"it is a time series of {count} points; choose one with --time, from 0 to {count - 1} "
+            "(time in Python), or give that one file to segprop track"
+        )
+    return wanted or 0
 
 
 def check_single(wanted: int | None) -> None:
