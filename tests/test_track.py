@@ -165,6 +165,13 @@ def test_a_correction_goes_back_as_far_as_its_mistake():
     assert min(map(iou, masks(frames, {0: first, 10: dab})[2:], truths[2:])) > 0.9
 
 
+def test_dabs_on_an_earlier_frame_only_correct_it():
+    frames, truths = clip((1, RED, 45, range(20, 80, 10)))
+    dabs = np.zeros(SHAPE, int)
+    dabs[80, 100:104], dabs[5, 5:9] = 1, 2
+    assert iou(masks(frames, {0: dabs, 4: strokes_on(truths[4])})[2:], truths[2:]) > 0.85
+
+
 @pytest.mark.parametrize("prompt", [{"boxes": {2: [(27, 32, 53, 58)]}}, {"clicks": {2: [(40, 45, 1)]}}])
 def test_boxes_and_clicks(prompt):
     frames, truths = clip((1, RED, 45, range(20, 80, 10)))

@@ -28,6 +28,7 @@ from segprop.io.shapes.numbering import number_classes
 from segprop.io.shapes.reading import find_shape_lists
 from segprop.io.shapes.shapes import Shape, ShapeList
 
+DABS = 0.2  # of the pixels that the most stroked frame marks
 AS_MASK = "give a whole mask with --masks (masks in Python)"
 NO_ANCHOR = f"no frame has strokes of two classes; mark the object and its background on one, or {AS_MASK}"
 PICTURES = "marks", "mask", "mask_objects"
@@ -187,9 +188,14 @@ class ClipMarks(Mapping[int, Annotations]):
 
     @property
     def anchor(self) -> int | None:
-        """The frame to track from, whose marks stand on their own. Those of the others are corrections."""
-        order = sorted(self, key=lambda index: index != self._named_anchor)
-        return next((index for index in order if len(self[index].ids) > 1), None)
+        """The frame to track from, whose marks stand on their own. Those of the others are corrections,
+        as are mere dabs on an earlier frame."""
+        frames = {index: self._frames[index] for index in self if len(self[index].ids) > 1}
+        least = DABS * max((own.weight[2] for own in frames.values()), default=0)
+        firm = (
+            at for at, own in frames.items() if own.weight[1] or own.rest.clicks or own.weight[2] >= least
+        )
+        return self._named_anchor if self._named_anchor in frames else next(firm, None)
 
     def is_marked(self, index: int) -> bool:
         """Whether it has more than edits of objects, which leave its mask as it is."""
