@@ -25,6 +25,8 @@ class Place:
     """Whether a scan was moved from the scanner's space into a template's."""
     in_scanner: "Place | None" = None
     """Where it lay before that, if its file still says. ITK, and so 3D Slicer, goes by this."""
+    unit: float = 1
+    """In mm, of the numbers in an NRRD. ITK takes those for mm whatever it says."""
 
     @classmethod
     def of(cls, affine: np.ndarray, suffix: str, **more: Any) -> "Place":
@@ -41,6 +43,16 @@ class Place:
     @property
     def is_map(self) -> bool:
         return self.crs is not None
+
+    @property
+    def as_in_itk(self) -> np.ndarray:
+        """The affine by which ITK and 3D Slicer place a scan."""
+        return np.diag([*[1 / self.unit] * 3, 1]) @ (self.in_scanner or self).affine
+
+    @property
+    def is_sheared(self) -> bool:
+        directions = self.affine[:3, :3] / np.linalg.norm(self.affine[:3, :3], axis=0)
+        return not np.allclose(directions.T @ directions, np.eye(3), atol=1e-4)
 
     def sampled(self, starts: Sequence[float], steps: Sequence[float]) -> "Place":
         """That of a picture whose pixels lie at every so many of these, by the array's axes."""

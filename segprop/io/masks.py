@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,8 +25,9 @@ MAX_DPI = 65535  # JPEG holds no more
 
 def natural_suffix(largest_id: int, ndim: int, calibration: Calibration | None = None) -> str:
     """The picture's own kind of file, where a PNG would lose its place."""
-    if calibration and calibration.place:
-        return calibration.place.suffix
+    if calibration and (place := calibration.place):
+        # ITK reads no shear from a NIfTI, unless it is as wrong about the scan.
+        return ".seg.nrrd" if not (place.is_map or place.header) and place.is_sheared else place.suffix
     return ".png" if largest_id <= 255 and ndim == 2 else ".tif"
 
 
@@ -54,11 +55,24 @@ def encode_mask(
     calibration: Calibration | None = None,
     names: Mapping[int, str] | None = None,
     notes: bytes = b"",
+    sources: Iterable[Path] = (),
 ) -> bytes:
+    """The segments of Slicer's files among the `sources` keep their tags."""
     if suffix.lower() != ".png":
+        tags: dict[str, dict[str, str]] = {}
+        for path in sources if suffix.lower() == ".seg.nrrd" else ():
+            if suffix_of(path).startswith(".seg.") and path.is_file():
+                tags |= BY_SUFFIX[".nrrd"].load().segment_tags(path)
         classes = {class_id: (colour, (names or {}).get(class_id)) for class_id, colour in colours.items()}
         return _encode(
-            Raster(labels, "ZYX"[-labels.ndim :], calibration=calibration, classes=classes, notes=notes),
+            Raster(
+                labels,
+                "ZYX"[-labels.ndim :],
+                calibration=calibration,
+                classes=classes,
+                tags=tags,
+                notes=notes,
+            ),
             suffix,
         )
     if max(colours, default=0) > 255:

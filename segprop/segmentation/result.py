@@ -232,7 +232,8 @@ def encode_result(result: Result, suffix: str) -> bytes:
     marked = result.annotations
     labels = result.labels.astype(np.min_scalar_type(max(marked.ids)), copy=False)
     notes = encode_notes(result._history_if_unedited(), labels)
-    return encode_mask(labels, marked.palette, suffix, result.image.calibration, marked.names, notes)
+    sources = *marked.files, *marked.mask_files
+    return encode_mask(labels, marked.palette, suffix, result.image.calibration, marked.names, notes, sources)
 
 
 def as_corrected(result: Result, path: Path) -> Corrected | None:

@@ -32,7 +32,7 @@ from segprop.workflows.instances import (
     scaled_shapes,
     yields_objects,
 )
-from segprop.workflows.measuring import Counting, encode_measurements
+from segprop.workflows.measuring import Counting, encode_measurements, scale_of
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", *TIFF_SUFFIXES)
 ARRAY_SUFFIXES = (".tif", *(each for each in WRITERS if each != ".tif"))
@@ -222,6 +222,15 @@ def _rois(own: Outputs, suffix: str) -> bytes:
     return encode_rois(own.shapes, own.annotations.names, own.annotations.palette)
 
 
+def _mesh(own: Outputs, suffix: str) -> bytes:
+    from segprop.io.exports.mesh import encode_mesh
+
+    (steps, unit), place = scale_of(own.image), own.image.place
+    if place and place.is_stated and not place.is_map:  # 3D Slicer looks for the name of the space
+        return encode_mesh(own.found, place.as_in_itk, f"segprop SPACE=LPS unit={unit}", suffix)
+    return encode_mesh(own.found, np.diag([*steps[::-1], 1]), f"segprop unit={unit}", suffix)
+
+
 def _yolo_image(own: Outputs, suffix: str) -> bytes:
     return portable_photo(own.image)
 
@@ -255,6 +264,7 @@ OUTPUTS = {
     "labelme": Output(_labelme, (".json",), (), "labelme", "labelme"),
     "geojson": Output(_geojson, (".geojson", ".json"), (), "geojson", "geojson"),
     "rois": Output(_rois, (".zip",), (), "rois", "rois"),
+    "mesh": Output(_mesh, (), (".stl", ".obj", ".ply"), objects_flag="mesh"),
     "yolo_image": Output(_yolo_image, (".png", ".jpg"), (), f"yolo/{yolo.IMAGES}", "yolo", _yolo_suffix),
     "yolo_labels": Output(_yolo_labels, (".txt",), (), f"yolo/{yolo.LABELS}", "yolo"),
     "yolo_data": Output(_yolo_data, (".yaml",), objects_flag="yolo"),

@@ -85,7 +85,8 @@ def _complete(kind: str, path: Path, image: Image, annotations: Annotations) -> 
     output, allowed = OUTPUTS[kind], _suffixes(kind, len(image.shape))
     flag = output.objects_flag or kind.replace("_", "-")
     if not allowed and kind != "mask":
-        raise InputError(f"{path}: --{flag} is for flat pictures, not stacks; leave it out")
+        suited = "stacks, not flat pictures" if len(image.shape) == 2 else "flat pictures, not stacks"
+        raise InputError(f"{path}: --{flag} is for {suited}; leave it out")
     if path.suffix == ANY:
         choose = output.default_suffix
         path = path.with_name(path.stem + (choose(image, annotations) if choose else allowed[0]))

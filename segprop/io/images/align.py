@@ -40,6 +40,9 @@ def align(
         or (sides == shape and not place.is_stated)
     ):
         return raster
+    own = _in_unit_of(place, own)
+    if sides == shape and _is_squared(own, place):
+        return raster
     if (
         sides == shape
         and _same_projection(own, place)
@@ -70,6 +73,28 @@ def _rounded(values: np.ndarray) -> np.ndarray:
         return values
     whole = np.rint(values)
     return values if (abs(values - whole) > NEARLY_WHOLE).any() else whole
+
+
+def _in_unit_of(place: Place, own: Place) -> Place:
+    """ITK drops an NRRD's unit, so what was drawn on it has its numbers. The size of the voxels tells."""
+    if (factor := place.unit / own.unit) == 1:
+        return own
+    smaller = np.log(abs(np.linalg.det(place.affine) / np.linalg.det(own.affine))) / 3
+    if abs(smaller - np.log(factor)) > abs(smaller):
+        return own
+    return replace(own, rows=Place.of(np.diag([factor] * 3 + [1]) @ own.affine, "").rows)
+
+
+def _is_squared(own: Place, place: Place) -> bool:
+    """Whether it is that sheared grid as a qform holds it, which is how ITK saves it in a NIfTI."""
+    if own.is_map or own.is_sheared or not place.is_sheared:
+        return False
+    left, _, right = np.linalg.svd(
+        place.affine[:3, :3] / (steps := np.linalg.norm(place.affine[:3, :3], axis=0))
+    )
+    return np.allclose(
+        own.affine[:3], np.c_[left @ right * steps, place.affine[:3, 3]], atol=CLOSE * min(steps)
+    )
 
 
 def _same_projection(own: Place, place: Place) -> bool:

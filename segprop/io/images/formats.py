@@ -58,6 +58,7 @@ FORMATS = (
     Format("npy", (".npy",), writes=True, has_series=False),
     Format("nifti", (".nii.gz", ".nii"), extra="medical", writes=True, has_series=False),
     Format("nrrd", (".seg.nrrd", ".nrrd"), extra="medical", writes=True, has_series=False),
+    Format("nrrd", (".seg.nhdr", ".nhdr"), extra="medical", has_series=False),
     Format("czi", (".czi",), extra="microscopy"),
     Format("nd2", (".nd2",), extra="microscopy"),
     Format("lif", (".lif",), extra="microscopy"),

@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from segprop.core.errors import InputError
 from segprop.core.geometry import Place
 from segprop.core.limits import check_size
 from segprop.io.images.raster import Raster, Selection
-from segprop.io.images.scans import as_scan, scan_affine
+from segprop.io.images.scans import as_scan, check_gzip, scan_affine
 
 TO_LPS = np.diag([-1.0, -1, 1, 1])  # and back: NIfTI's axes run to the right and anterior
 MILLIMETRES = {1: 1e3, 3: 1e-3}  # by the code of the unit, where that is not mm or unknown
@@ -32,18 +33,18 @@ logging.getLogger("nibabel.global").disabled = True  # its errors reach the user
 
 def read(path: Path, selection: Selection) -> Raster:
     """A fourth axis holds channels, such as the contrasts of an MRI."""
-    image: Any = nibabel.load(path)
+    image: Any = nibabel.load(path, mmap=False)
     sides = (*image.shape, 1, 1)[:3]
     if sum(side > 1 for side in image.shape[3:]) > 1:
         raise InputError(
             f"it has the shape {image.shape}; save one volume, with any channels on a fourth axis"
         )
-    check_size(sides, int(np.prod(image.shape[3:], dtype=object)))
-    with nibabel.openers.Opener(str(path)) as file:
-        stored = type(image).from_stream(file.fobj).dataobj
-        is_scaled = (stored.slope, stored.inter) != (1, 0)
-        voxels = np.array(stored, np.result_type(stored.dtype, np.float32) if is_scaled else None)
-        file.read(1)  # gzip checks its sum only at the end
+    check_size(sides, math.prod(image.shape[3:]))
+    stored = image.dataobj
+    if path.name.lower().endswith(".gz"):
+        check_gzip(path, 0, math.prod(image.shape) * stored.dtype.itemsize)
+    is_scaled = (stored.slope, stored.inter) != (1, 0)
+    voxels = np.array(stored, np.result_type(stored.dtype, np.float32) if is_scaled else None)
     voxels = structured_to_unstructured(voxels) if voxels.dtype.names else voxels
     scan = as_scan(voxels.reshape(*sides, -1, order="F").transpose(2, 1, 0, 3), _calibration(image.header))
     comments = (each.content for each in image.header.extensions if each.get_code() == COMMENT)
@@ -82,8 +83,10 @@ def encode(raster: Raster, suffix: str) -> bytes:
     else:
         affine = TO_LPS @ scan_affine(raster.calibration)
         image.header.set_sform(affine, "scanner")
-        image.header.set_qform(affine, "scanner")
-        image.header.set_xyzt_units("mm")
+        image.header.set_qform(
+            affine, "unknown" if place and place.is_sheared else "scanner"
+        )  # it holds no shear
+        image.header.set_xyzt_units("unknown" if place and place.unit != 1 else "mm")
     if raster.notes:
         image.header.extensions.append(nibabel.nifti1.Nifti1Extension(COMMENT, raster.notes))
     # The time is left out, as two runs must give the same bytes.

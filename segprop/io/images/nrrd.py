@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import SimpleITK
 
-from segprop.core.calibration import Calibration, convert
+from segprop.core.calibration import Calibration, convert, standard_unit
 from segprop.core.geometry import Place
 from segprop.core.palette import Colour, default_colours
 from segprop.io.images.itk import ItkFile
 from segprop.io.images.raster import Raster, Selection
-from segprop.io.images.scans import as_scan, scan_affine
+from segprop.io.images.scans import as_scan, check_gzip, scan_affine
 
 LONGEST_HEADER = 2**20  # bytes
 NOTES_KEY = "segprop_marks"
@@ -23,24 +23,32 @@ NOTES_KEY = "segprop_marks"
 
 def read(path: Path, selection: Selection) -> Raster:
     file = ItkFile(path, "NrrdImageIO")
-    voxels, calibration, notes = file.voxels(), _calibration(file), file.get(NOTES_KEY).encode()
-    prefixes = list(
-        takewhile(lambda each: file.get(f"{each}ID"), (f"Segment{number}_" for number in count()))
-    )
-    if not prefixes:
+    with path.open("rb") as opened:
+        header = re.match(rb".*?(\r?\n\r?\n|\Z)", opened.read(LONGEST_HEADER), re.DOTALL)[0]  # type: ignore[index]
+    fields = dict(re.findall(r"^([a-z ]+): *(.*?)\r?$", header.decode(errors="replace"), re.MULTILINE))
+    voxels, calibration, notes = file.voxels(), _calibration(file, fields), file.get(NOTES_KEY).encode()
+    if fields["encoding"] in ("gzip", "gz"):
+        detached = fields.get("data file", fields.get("datafile"))
+        check_gzip(path.parent / (detached or path.name), 0 if detached else len(header), voxels.nbytes)
+    if not (prefixes := _prefixes(file)):
         return replace(as_scan(voxels, calibration), notes=notes)
     labels, classes = _flatten(voxels, file, prefixes)
     return replace(as_scan(labels[..., None], calibration), classes=classes, notes=notes)
 
 
-def _calibration(file: ItkFile) -> Calibration:
+def _prefixes(file: ItkFile) -> list[str]:
+    return list(takewhile(lambda each: file.get(f"{each}ID"), (f"Segment{number}_" for number in count())))
+
+
+def _calibration(file: ItkFile, fields: dict[str, str]) -> Calibration:
     """ITK takes any unit for mm, and does not tell a missing field from its default."""
-    with file.path.open("rb") as opened:
-        header = re.split(rb"\r?\n\r?\n", opened.read(LONGEST_HEADER), maxsplit=1)[0].decode(errors="replace")
-    is_stated, unit = "\nspace directions:" in header, re.search(r'\n(?:space )?units:.*?"([^"]+)"', header)
-    affine = np.diag([convert(1, unit[1], "mm") if unit else 1] * 3 + [1]) @ file.affine
-    place = Place.of(affine, ".seg.nrrd", is_stated=is_stated)
-    return Calibration.of_scan(place, "mm" if is_stated or "\nspacings:" in header else "")
+    is_stated, named = "space directions" in fields, fields.get("space units", fields.get("units", ""))
+    unit = next(
+        iter(re.findall(r'"([^"]+)"', named.replace('""', ""))), "mm" * (is_stated or "spacings" in fields)
+    )
+    scale = convert(1, unit, "mm")
+    place = Place.of(np.diag([scale] * 3 + [1]) @ file.affine, ".seg.nrrd", is_stated=is_stated, unit=scale)
+    return replace(Calibration.of_scan(Place.of(file.affine, ""), unit), place=place)
 
 
 def _flatten(
@@ -83,7 +91,20 @@ def encode(raster: Raster, suffix: str) -> bytes:
         image.SetMetaData(NOTES_KEY, raster.notes.decode())
     with TemporaryDirectory() as folder:  # it writes only to a name
         SimpleITK.WriteImage(image, str(path := Path(folder, "a.nrrd")), useCompression=True)
-        return path.read_bytes()
+        contents = path.read_bytes()
+    if (calibration := raster.calibration) and calibration.place and calibration.place.unit != 1:
+        unit = f' "{standard_unit(calibration.unit)}"'.replace("µ", "u")  # which it does not write
+        return contents.replace(b"\nspace origin:", f"\nspace units:{unit * 3}\nspace origin:".encode(), 1)
+    return contents
+
+
+def segment_tags(path: Path) -> dict[str, dict[str, str]]:
+    """By its name, what else Slicer knows of each segment: above all its coded terminology."""
+    file = ItkFile(path, "NrrdImageIO")
+    return {
+        file.get(f"{prefix}Name"): {key: own for key in ("ID", "Tags") if (own := file.get(prefix + key))}
+        for prefix in _prefixes(file)
+    }
 
 
 def _describe_segments(raster: Raster, voxels: np.ndarray) -> dict[str, str]:
@@ -106,5 +127,6 @@ def _describe_segments(raster: Raster, voxels: np.ndarray) -> dict[str, str]:
             "Layer": "0",
             "Extent": " ".join(f"0 {side - 1}" for side in voxels.shape[2::-1]),
         }
+        own |= raster.tags.get(own["Name"], {})
         facts |= {f"Segment{number}_{key}": value for key, value in own.items()}
     return facts

@@ -69,6 +69,8 @@ class Raster:
     """The value of full brightness, where the file states it."""
     classes: Mapping[int, tuple[Colour, str | None]] = field(default_factory=dict)
     """The colour and name of each id, in a mask."""
+    tags: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By a class's name, what 3D Slicer also knows of it."""
     notes: bytes = b""
     """ASCII that segprop keeps in a mask's file: the marks that it follows from."""
     times: Times | None = None

@@ -1,9 +1,15 @@
 """What the formats of scans have in common."""
 
+import gzip
+from pathlib import Path
+
 import numpy as np
 
 from segprop.core.calibration import Calibration, convert
+from segprop.core.errors import InputError
 from segprop.io.images.raster import Raster
+
+SLACK = 2**26  # bytes, for a header and its extensions
 
 
 def as_scan(voxels: np.ndarray, calibration: Calibration | None) -> Raster:
@@ -14,10 +20,19 @@ def as_scan(voxels: np.ndarray, calibration: Calibration | None) -> Raster:
     return Raster(pixels, axes, calibration=calibration, measured=True)
 
 
+def check_gzip(path: Path, start: int, size: int) -> None:
+    """Its sum comes at its end, which a reader that has its voxels never reaches. They have `size` bytes."""
+    with path.open("rb") as file:
+        file.seek(start)
+        with gzip.open(file) as stream:
+            if stream.seek(most := 2 * size + SLACK) == most:
+                raise InputError("it holds far more data than its header says; copy or export it again")
+
+
 def scan_affine(calibration: Calibration | None) -> np.ndarray:
     """A picture that is no scan lies at the origin, with voxels of its own size."""
     if calibration and calibration.place and not calibration.place.is_map:
-        return (calibration.place.in_scanner or calibration.place).affine
+        return calibration.place.as_in_itk
     if calibration is None or calibration.unit == "inch":  # a mere DPI
         return np.eye(4)
     steps = [convert(step, calibration.unit, "mm") for step in calibration.steps]

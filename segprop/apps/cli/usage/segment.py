@@ -61,6 +61,9 @@ command = Command(
             option("--labelme", type=PATH, help="Also save the objects as LabelMe JSON."),
             option("--geojson", type=PATH, help="Also save the objects as GeoJSON, for a map or for QuPath."),
             option("--rois", type=PATH, help="Also save the objects as a zip of ImageJ's ROIs."),
+            option(
+                "--mesh", type=PATH, help="Also save the surfaces of a stack's objects: .stl, .obj or .ply."
+            ),
         ],
         "Scores": [
             option("--truth", "truth_file", type=PATH, help="Score against a label image or a BSDS .mat."),
