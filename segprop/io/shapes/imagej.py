@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 
 from segprop.core.errors import InputError
 from segprop.io.shapes.areas import Polygon
@@ -34,6 +35,8 @@ COPY = re.compile(r"-\d+$")  # what the ROI Manager adds to a name that it has a
 MOST_BYTES = 2**30
 MOST_NUMERALS = 5  # with more, each used once, they count objects
 OVAL_POINTS = 180
+SPLINE_FIT = 1  # among a ROI's options
+SPLINE_POINTS = 100  # or one in two pixels, as in ImageJ
 
 
 def read_imagej(blank: ShapeList) -> list[ShapeList]:
@@ -111,10 +114,22 @@ def _shape(roi: "ImagejRoi", name: str) -> Shape:
             ) from error
     if kind == "POINT":
         return Shape("click", label, as_points(rings[0].flat, 1))
-    if kind in ("LINE", "FREELINE", "POLYLINE", "ANGLE"):
+    is_line = kind in ("LINE", "FREELINE", "POLYLINE", "ANGLE")
+    if roi.options & SPLINE_FIT and kind in ("POLYGON", "FREEHAND", "TRACED", "POLYLINE", "FREELINE"):
+        rings = [_spline(np.reshape(as_points(rings[0].flat, 2), (-1, 2)), is_line)]
+    if is_line:
         return Shape("line", label, as_points(rings[0].flat, 1))
     outer, *others = (as_points(ring.flat, 3) for ring in rings)
     return Shape("outline", label, parts=(Polygon(outer, tuple(others)),))
+
+
+def _spline(knots: np.ndarray, is_line: bool) -> np.ndarray:
+    """Only the knots are stored. ImageJ spaces them by the roots of their distances."""
+    knots = knots if is_line else np.r_[knots, knots[:1]]
+    sides = np.linalg.norm(np.diff(knots, axis=0), axis=1)
+    along = np.r_[0, np.sqrt(sides).clip(0.001).cumsum()]
+    curve = scipy.interpolate.CubicSpline(along, knots, bc_type="natural" if is_line else "periodic")
+    return curve(np.linspace(0, along[-1], int(np.clip(sides.sum() / 2, SPLINE_POINTS, 100 * len(knots)))))
 
 
 def _as_box(shape: Shape) -> Shape:
