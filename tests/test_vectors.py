@@ -5,7 +5,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from roifile import ROI_SUBTYPE, ROI_TYPE, ImagejRoi, roiread
+from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi, roiread
 from skimage.measure import points_in_poly
 from test_training_sets import SIZE, awkward_masks, shape_of
 
@@ -157,6 +157,23 @@ def test_among_lines_a_roi_is_a_stroke_of_its_name(tmp_path):
         roi(ROI_TYPE.FREELINE, "Background-1", [[40, 40], [45, 40], [49, 40]]),
     )
     assert (found.counts, found.background, found.clicks) == ([400, 90], 2, ((50, 8, 1), (60, 9, 1)))
+
+
+def test_a_fitted_spline_is_the_curve_that_imagej_draws(tmp_path):
+    """The area and the points are those of ImageJ 1.53t."""
+    knots = np.float32([[8, 10], [14, 6], [40, 9], [36, 30], [12, 26]])
+    area, line = (roi(kind, "cell", knots) for kind in (ROI_TYPE.POLYGON, ROI_TYPE.POLYLINE))
+    area.options |= ROI_OPTIONS.SPLINE_FIT
+    line.options |= ROI_OPTIONS.SPLINE_FIT
+    assert masks_of(read_rois(tmp_path, area)).sum() == 783
+    assert read_rois(tmp_path, line).marks[[4, 26, 31], [22, 39, 25]].all()
+
+
+@pytest.mark.parametrize("field", [{"object_type": "survey"}, {"classification": 3}, {"objectType": "tile"}])
+def test_a_layer_may_have_fields_named_as_qupaths(tmp_path, scene, field):
+    image, project = scene
+    line = feature("LineString", project([[5.5, 20.5], [40.5, 20.5]]), **{"class": "roof"}, **field)
+    assert read(tmp_path / "s.geojson", {"features": [line]}, image).marks[20, 5:41].all()
 
 
 def test_rois_that_nobody_named_are_objects_of_one_class(tmp_path):

@@ -15,7 +15,7 @@ from segprop.io.shapes.polygons import moved
 from segprop.io.shapes.shapes import UNNAMED, Points, Shape, ShapeList, as_name, as_points, reading
 
 DEGREES = "EPSG:4326"
-QUPATH = {"objectType", "object_type", "classification"}  # properties
+QUPATH = ("annotation", "detection", "cell", "tile", "tmaCore", "tma_core")  # its types of object
 QUPATHS_OWN = {"Ignore*": BACKGROUND, "Region*": None}  # classes
 USUAL_SIDE, LEAST_SIDE = 1024, 16  # pixels that a drawing spans
 
@@ -29,7 +29,7 @@ def read_geojson(blank: ShapeList, document: Any) -> list[ShapeList]:
     document = {"features": document} if isinstance(document, list) else document  # QuPath's plain form
     features = document.get("features", [document])
     properties = [each.get("properties") or {} for each in features]
-    is_qupath = any(QUPATH & each.keys() for each in properties)
+    is_qupath = any(map(_is_qupaths, properties))
     has_cells = any(each.get("objectType") in ("detection", "cell") for each in properties)
     shapes: list[Shape] = []
     for number, (feature, own) in enumerate(zip(features, properties, strict=True), 1):
@@ -44,6 +44,12 @@ def read_geojson(blank: ShapeList, document: Any) -> list[ShapeList]:
     # The specification of 2008 let a file name its projection, and QGIS still does.
     crs = (document.get("crs") or {}).get("properties", {}).get("name") or (None if is_qupath else DEGREES)
     return [replace(blank, shapes=_as_intended(shapes), crs=crs, may_overhang=True)]
+
+
+def _is_qupaths(properties: dict[str, Any]) -> bool:
+    """By the values, since a map's layer may have fields of the same names."""
+    kind = properties.get("objectType", properties.get("object_type"))
+    return kind in QUPATH or isinstance(properties.get("classification"), dict)
 
 
 def _class_of(properties: dict[str, Any]) -> str | None:

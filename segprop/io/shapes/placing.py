@@ -21,8 +21,8 @@ def on_picture(annotation: ShapeList, size: tuple[int, ...], place: Place | None
         return moved(shapes, lambda points: points * size[::-1])
     if not (annotation.may_overhang and shapes):
         return shapes
-    if annotation.crs and place and place.is_map:
-        shapes = _projected(shapes, annotation.crs, place)
+    if place and place.is_map and (annotation.crs or _span_little(shapes)):
+        shapes = _projected(shapes, annotation.crs or DEGREES, place)
     elif annotation.crs and (annotation.crs != DEGREES or _span_little(shapes)):
         raise InputError(
             "it has map coordinates, but the picture has no place on a map; give it as a GeoTIFF"
