@@ -11,9 +11,11 @@ from slides import load_table, model_for, photographed, use_small_tiles
 from test_values import both_ways
 
 import segprop
+from segprop.io.images.formats import GDAL
 from segprop.io.images.read import read_image
 
 rasterio = pytest.importorskip("rasterio")
+pytest.importorskip("rasterio.shutil")
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # older Affines have no @
 
 PHOTO, STROKES, TRUTH = shapes()
@@ -86,6 +88,12 @@ def test_an_accent_in_the_projections_name(run, encoding, flags):
         ("EPSG:3857", (2, 0, 1e6, 0, -2, 8e6)),
         ("EPSG:3413", (30, 0, 1e5, 0, -30, -5e5)),
         ("+proj=merc +lat_ts=20 +ellps=GRS80", (2, 0, 1e6, 0, -2, 8e6)),
+        ("EPSG:3979", (10, 0, -9e5, 0, -10, 1.6e6)),
+        ("EPSG:3994", (10, 0, 6e6, 0, -10, -1.7e6)),
+        ("EPSG:32633", (10, 0, 1.5e6, 0, -10, 5e6)),
+        ("EPSG:3031", (2e4, 0, 1e5, 0, -2e4, 2e6)),
+        ("EPSG:4326", (1e-3, 3e-3, 10, 3e-3, -1e-3, 60)),
+        ("+proj=eqearth +lon_0=20 +datum=WGS84", (10, 0, 1e6, 0, -10, 5e6)),
         ("EPSG:27700", (2, 0, 5e5, 0, -2, 2e5)),
         ("EPSG:2263", (3, 0, 1e6, 0, -3, 2e5)),
     ],
@@ -94,10 +102,13 @@ def test_areas_are_in_metres_on_the_ground(tmp_path, crs, transform):
     pyproj, transform = pytest.importorskip("pyproj"), rasterio.Affine(*transform)
     calibration = read_image(scene(tmp_path / "a.tif", PHOTO, crs, transform)).calibration
     to_degrees = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
-    for row in (0, 60, 119):
-        corners = transform * (np.array([80, 81, 81, 80]), row + np.array([0, 0, 1, 1]))
+    for row, column in ((0, 0), (60, 80), (119, 150)):
+        corners = transform * (column + np.array([0, 1, 1, 0]), row + np.array([0, 0, 1, 1]))
         area = abs(pyproj.Geod(ellps="WGS84").polygon_area_perimeter(*to_degrees.transform(*corners))[0])
-        assert (calibration.steps_at(row).prod(), calibration.unit) == (pytest.approx(area, rel=1e-3), "m")
+        assert (calibration.steps_at(row, column).prod(), calibration.unit) == (
+            pytest.approx(area, rel=1e-3),
+            "m",
+        )
 
 
 @pytest.mark.parametrize("interleave", ["pixel", "band"])
@@ -184,12 +195,66 @@ def test_a_world_file_or_control_points_place_it_too(run, tmp_path):
         assert place_of("a_mask.tif")[1] == UTM and len(file.gcps[0]) == 4
 
 
-def test_the_extra_is_asked_for_only_where_gdal_is_needed(run, monkeypatch):
-    scene("utm.tif", PHOTO), scene("degrees.tif", PHOTO, "EPSG:4326", rasterio.Affine.scale(1e-4, -1e-4))
-    scene("mercator.tif", PHOTO, "EPSG:3857"), scene("masked.tif", PHOTO, mask=FULL)
+def test_a_globe_is_measured_though_its_corners_are_in_space(tmp_path):
+    transform = rasterio.Affine(2.3e5, 0, -1.84e7, 0, -1.6e5, 9.6e6)
+    calibration = read_image(scene(tmp_path / "a.tif", PHOTO, "ESRI:54009", transform)).calibration
+    assert calibration.steps_at([30, 60], [50, 140]).prod(1) == pytest.approx(2.3e5 * 1.6e5, rel=0.01)
+
+
+@pytest.mark.parametrize("flags", [(), ("--jobs", 1)])
+@pytest.mark.parametrize("crs", ["EPSG:32633", "+proj=eqearth +lon_0=20 +datum=WGS84"])
+def test_files_beside_it_give_its_projection_and_gaps(run, crs, flags):
+    bands = np.where(HOLE, np.uint8(0), photographed(DOTS).clip(1))
+    scene("a.tif", bands, crs, nodata=0, PROFILE="BASELINE", TFW="YES", tiled=True)
+    model_for().save("model")
+    assert (ran := run("segment", "a.tif", "--model", "model", *flags)).status == 0, ran.err
+    assert place_of("a_mask.tif") == (rasterio.CRS.from_user_input(crs), UTM)
+    assert np.array_equal(tifffile.imread("a_mask.tif") == 0, HOLE)
+
+
+def test_a_unit_overrules_that_of_the_code(run):
+    from rasterio import warp
+
+    keys = (1, 1, 0, 3, 1024, 0, 1, 1, 3072, 0, 1, 26915, 3076, 0, 1, 9003)
+    tags = [(34735, "H", 16, keys), (33550, "d", 3, (3, 3, 0)), (33922, "d", 6, (0, 0, 0, 164e4, 16e6, 0))]
+    tifffile.imwrite("a.tif", PHOTO, extratags=tags)
+    assert run("crop", "a.tif", "--crop", "10,0,90,70", "-o", "c.tif").status == 0
+    wanted = warp.transform("EPSG:26915", "EPSG:4326", [1640030 * 1200 / 3937], [16e6 * 1200 / 3937])
+    image = read_image(Path("c.tif"))
+    assert GDAL.load().to_map(image.place, (0, 0)).ravel() == pytest.approx(np.ravel(wanted))
+    assert image.calibration.steps == pytest.approx([3600 / 3937] * 2)
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4])
+def test_few_bits_keep_their_values(tmp_path, bits):
+    values = PHOTO[..., :1] >> (8 - bits)
+    assert np.array_equal(both_ways(scene(tmp_path / "a.tif", values, nbits=bits)).pixels, values)
+
+
+@pytest.mark.parametrize(("name", "count"), [("a.jp2", 1), ("a.jp2", 4), ("a.jp2", 6), ("a.png", 3)])
+def test_other_formats_keep_their_place(run, tmp_path, name, count):
+    bands = np.dstack([PHOTO, PHOTO])[..., :count]
+    rasterio.shutil.copy(scene("b.tif", bands), name, REVERSIBLE="YES", QUALITY=100)
+    assert np.array_equal(read_image(Path(name)).pixels, bands)
+    assert run("segment", name, "--scribbles", save(tmp_path / "s.png", STROKES)).status == 0
+    assert place_of("a_mask.tif") == place_of("b.tif")
+
+
+def test_what_cannot_be_placed_rightly_is_refused(run):
+    grid = [(x, y) for x in (0, 80, 160) for y in (0, 60, 120)]
+    bent = [rasterio.control.GroundControlPoint(y, x, *UTM * (x, y + x * x / 500)) for x, y in grid]
+    scene("bent.tif", PHOTO, transform=None, gcps=bent), scene("lost.tif", PHOTO, "EPSG:4326")
+    assert run("segment", "bent.tif", "--click", "48,48,1").refused("control points")
+    assert run("segment", "lost.tif", "--click", "48,48,1").refused("outside its projection")
+
+
+def test_only_a_map_needs_the_extra(run, monkeypatch):
+    scene("utm.tif", PHOTO), tifffile.imwrite("plain.tif", PHOTO)
+    rasterio.shutil.copy("utm.tif", "utm.jp2")
+    Path("plain.tif.aux.xml").write_text('<PAMDataset><PAMRasterBand band="1"/></PAMDataset>')
     monkeypatch.delitem(sys.modules, "segprop.io.images.gdal", raising=False)
+    monkeypatch.delattr("segprop.io.images.gdal", raising=False)
     monkeypatch.setitem(sys.modules, "rasterio", None)
-    for name in ("utm", "degrees"):
-        assert run("segment", f"{name}.tif", "--click", "48,48,1").status == 0
-    for name in ("mercator", "masked"):
-        assert run("segment", f"{name}.tif", "--click", "48,48,1").refused('pip install ".[maps]"')
+    assert run("segment", "plain.tif", "--click", "48,48,1").status == 0
+    for name in ("utm.tif", "utm.jp2"):
+        assert run("segment", name, "--click", "48,48,1").refused('pip install ".[maps]"')

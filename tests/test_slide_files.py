@@ -64,6 +64,7 @@ def test_a_box_of_a_tiff_is_that_of_the_whole(tmp_path, kind):
 
 
 def test_a_geotiff_keeps_its_place_and_resolution(segment, model, caplog):
+    pytest.importorskip("rasterio")
     tags = [(code, "H" if code == 34735 else "d", len(value), value, True) for code, value in GEO.items()]
     options = {"resolution": (40_000, 20_000), "resolutionunit": "centimeter", "extratags": tags}
     with tifffile.TiffWriter("scene.tif", bigtiff=True) as tiff:

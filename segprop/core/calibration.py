@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from segprop.core.errors import InputError
@@ -25,14 +26,23 @@ SPELLINGS = {
 
 
 @dataclass(frozen=True)
+class Scales:
+    """A pixel's steps where some rows and columns of a map cross."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    steps: np.ndarray
+
+
+@dataclass(frozen=True)
 class Calibration:
     steps: tuple[float, ...]
     """A pixel's sides along Y and X, after the distance between slices where that is known."""
     unit: str = ""
     """As the file spells it, or empty."""
     place: Place | None = None
-    by_row: tuple[tuple[float, ...], ...] = ()
-    """Rows with their own steps, on a map whose scale changes with latitude. `steps` are the middle's."""
+    by_row: Scales | None = field(default=None, compare=False, repr=False)
+    """Where a map's scale changes from place to place. `steps` are the middle's."""
 
     @classmethod
     def of(cls, steps: Iterable[float], unit: str = "") -> "Calibration | None":
@@ -62,10 +72,17 @@ class Calibration:
         down, across = (1 / convert(step, self.unit, "in") for step in self.steps[-2:])
         return across, down
 
-    def steps_at(self, rows: ArrayLike) -> np.ndarray:
-        """The steps of a pixel in each of these rows, along a new last axis."""
-        known, *steps = np.transpose(self.by_row or [(0, *self.steps)])
-        return np.stack([np.interp(np.asarray(rows), known, each) for each in steps], axis=-1)
+    def steps_at(self, rows: ArrayLike, columns: ArrayLike | None = None) -> np.ndarray:
+        """Those of each of these pixels, along a new last axis. The middle column is the default."""
+        if not (known := self.by_row):
+            return np.broadcast_to(self.steps, (*np.shape(rows), len(self.steps))).astype(float)
+        pairs = (rows, known.rows), (known.columns.mean() if columns is None else columns, known.columns)
+        at = np.array(np.broadcast_arrays(*(np.interp(np.asarray(a), b, range(len(b))) for a, b in pairs)))
+        steps = [
+            scipy.ndimage.map_coordinates(each, at.reshape(2, -1), order=1)
+            for each in np.moveaxis(known.steps, -1, 0)
+        ]
+        return np.transpose(steps).reshape(*at.shape[1:], 2)
 
     def transposed(self) -> "Calibration":
         *depth, height, width = self.steps
@@ -77,14 +94,13 @@ class Calibration:
 
     def sampled(self, starts: Sequence[float], factors: Sequence[float]) -> "Calibration":
         """That of a picture whose pixels lie at every so many of these: a crop, or a scaled copy."""
-
-        def scaled(steps: Sequence[float]) -> tuple[float, ...]:
-            return tuple(np.multiply(steps, factors[-len(steps) :]).tolist())
-
-        by_row = tuple(((row - starts[-2]) / factors[-2], *scaled(own)) for row, *own in self.by_row)
-        return Calibration(
-            scaled(self.steps), self.unit, self.place and self.place.sampled(starts, factors), by_row
+        known = self.by_row and Scales(
+            (self.by_row.rows - starts[-2]) / factors[-2],
+            (self.by_row.columns - starts[-1]) / factors[-1],
+            self.by_row.steps * factors[-2:],
         )
+        steps = tuple(np.multiply(self.steps, factors[-len(self.steps) :]).tolist())
+        return Calibration(steps, self.unit, self.place and self.place.sampled(starts, factors), known)
 
 
 def standard_unit(unit: str) -> str | None:

@@ -1,37 +1,168 @@
-"""What only GDAL can do, through rasterio: change projections, and find the gaps that it leaves in a TIFF."""
+"""Maps, as GDAL and PROJ see them through rasterio: their place, their scale and their gaps."""
 
 import io
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rasterio
+import scipy
 import tifffile
 from numpy.typing import ArrayLike
 from rasterio import warp
 from rasterio.enums import MaskFlags
 
 from segprop.core.arrays.tiles import Span
-from segprop.core.calibration import Calibration
+from segprop.core.calibration import Calibration, Scales
 from segprop.core.errors import InputError
 from segprop.core.geometry import Place
-from segprop.io.images.geotiff import map_tags
-from segprop.io.images.raster import Raster
+from segprop.io.images.geotiff import MAP_TAGS, Tags, has_sidecar, read_tags
+from segprop.io.images.raster import Raster, check_axes, with_transparency
 
 DEGREES = "EPSG:4326"  # longitude first, as in GeoJSON
+ELLIPSOID = re.compile(r'(?:SPHEROID|ELLIPSOID)\[".*?",([^,]+),([^,\]]+)')  # its radius and flattening
+NODES = 65  # down and across a map, at which its scale is found
+TRUE_SCALE = 0.0025  # a grid that is nowhere further off, such as UTM, is measured as it is
 
 logging.getLogger("rasterio").addHandler(logging.NullHandler())
+
+
+@dataclass(frozen=True)
+class Map:
+    calibration: Calibration | None
+    no_data: float | None
+    is_masked: bool
+    files: list[Path]
+
+
+def locate(path: Path, page: tifffile.TiffPage | None = None) -> Map:
+    """A TIFF's own tags are kept for its outputs, unless a file beside it has a say."""
+    tags = read_tags(page, *MAP_TAGS) if page and not has_sidecar(path) else []
+    name = f"GTIFF_DIR:off:{page.offset}:{path.absolute()}" if page and page.index else path.absolute()
+    try:
+        dataset = rasterio.open(name)
+    except UnicodeError:  # rasterio takes only UTF-8, so it gets the tags in plain text
+        if not (page and tags):
+            raise
+        plain: Any = [
+            (*facts, re.sub(rb"[^\0-~]", b"_", value) if isinstance(value, bytes) else value, once)
+            for *facts, value, once in tags
+        ]
+        shape = page.imagelength, page.imagewidth
+        tifffile.imwrite(buffer := io.BytesIO(), np.zeros((1, 1), np.uint8), extratags=plain)
+        with rasterio.open(io.BytesIO(buffer.getvalue())) as dataset:
+            return Map(_calibration(dataset, shape, tags), None, False, [])
+    with dataset:
+        if len(set(map(str, dataset.nodatavals))) > 1:
+            raise InputError(
+                "its bands differ in their no-data value; give them one, with gdalwarp -dstnodata"
+            )
+        calibration = _calibration(dataset, dataset.shape, tags)
+        return Map(calibration, dataset.nodata, _is_masked(dataset), list(map(Path, dataset.files)))
+
+
+def read_bands(path: Path) -> Raster:
+    """Of a JPEG 2000, which may have more of them than a photo."""
+    with rasterio.open(path.absolute()) as dataset:
+        check_axes("YXC", (*dataset.shape, dataset.count))
+        bands = dataset.read()
+    return with_transparency(Raster(np.dstack(bands), "YXC")) if len(bands) > 1 else Raster(bands[0], "YX")
+
+
+def _is_masked(dataset: Any) -> bool:
+    flags = dataset.mask_flag_enums[0]
+    return MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags
+
+
+def _calibration(dataset: Any, shape: tuple[int, int], tags: Tags) -> Calibration | None:
+    crs, transform = dataset.crs, dataset.transform
+    if transform.is_identity and dataset.gcps[0]:
+        crs, transform = dataset.gcps[1], _fitted(dataset.gcps[0])
+    if transform.is_degenerate or (transform.is_identity and not crs):
+        return None
+    affine, text = np.eye(4), crs.to_wkt() if crs else ""
+    affine[:2, [0, 1, 3]] = np.reshape(transform[:6], (2, 3)) @ [[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]]
+    ellipsoid = ELLIPSOID.search(text)  # a site's own grid has none
+    place = Place.of(affine, ".tif", crs=text if ellipsoid else "", projection=text)
+    place = replace(place, header=tags or as_tags(place))
+    if not crs or crs.units_factor[0] == "unknown":
+        return Calibration((1, 1), "", place)
+    steps = crs.units_factor[1] * _steps(*affine[:2, :2].T)
+    if ellipsoid:
+        scales = _on_the_ground(place, shape, *map(float, ellipsoid.groups()))
+        if crs.is_geographic or abs(scales.steps / steps - 1).max() > TRUE_SCALE:
+            return Calibration(tuple(scales.steps[NODES // 2, NODES // 2].tolist()), "m", place, scales)
+    return Calibration(tuple(steps.tolist()), "m", place)
+
+
+def _fitted(points: list[Any]) -> Any:
+    """GDAL bends a picture to meet six control points or more."""
+    known = np.array([(each.col, each.row) for each in points]).T
+    transform = rasterio.transform.from_gcps(points)
+    with rasterio.transform.GCPTransformer(points) as bent:
+        strays = abs(_move(~transform, np.array(bent.xy(*known[::-1], offset="ul"))) - known).max()
+    if strays > 1:
+        raise InputError(f"its control points bend it by {strays:.0f} px; straighten it with gdalwarp")
+    return transform
+
+
+@lru_cache(4)  # each tile's task opens the map anew
+def _on_the_ground(place: Place, shape: tuple[int, int], radius: float, flattening: float) -> Scales:
+    """On its own ellipsoid, since a change of datum jumps at borders."""
+    start = rasterio.CRS.from_wkt(place.crs)
+    end = rasterio.CRS.from_dict(proj="geocent", a=radius, f=flattening and 1 / flattening)
+    rows, columns = (np.linspace(0, max(side - 1, 1), NODES) for side in shape)
+    centres = np.dstack(np.meshgrid(columns, rows)).reshape(-1, 1, 2) + 0.5
+    around = centres + np.array([[1, 0], [-1, 0], [0, 1], [0, -1]]) / 4
+
+    def from_centre(points: np.ndarray) -> np.ndarray:
+        x, y = _move(_transform(place), points.reshape(-1, 2).T)
+        with suppress(Exception):  # GDAL's errors have no public class
+            return np.transpose(warp.transform(start, end, x, y, 0 * x)).reshape(-1, 4, 3)
+        # One point past the globe's edge fails them all.
+        halves = np.array_split(points, 2) if len(points) > 1 else ()
+        return np.concatenate(list(map(from_centre, halves))) if halves else np.full((1, 4, 3), np.nan)
+
+    with rasterio.Env(), np.errstate(all="ignore"):
+        ends = from_centre(around).reshape(NODES, NODES, 4, 3)
+        steps = 2 * _steps(ends[:, :, 0] - ends[:, :, 1], ends[:, :, 2] - ends[:, :, 3])
+    if (lost := ~(np.isfinite(steps) & (steps > 0)).all(axis=-1)).all():
+        raise InputError("its coordinates lie outside its projection; assign the right one with gdal_edit")
+    nearest = scipy.ndimage.distance_transform_edt(lost, return_distances=False, return_indices=True)
+    return Scales(rows, columns, steps[tuple(nearest)])
+
+
+def _steps(across: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """The height and width of a pixel with these sides. Their product is its area, even if it is sheared."""
+    width = np.linalg.norm(across, axis=-1, keepdims=True)
+    upright = down - across * (across * down).sum(axis=-1, keepdims=True) / width**2
+    return np.concatenate([np.linalg.norm(upright, axis=-1, keepdims=True), width], axis=-1)
+
+
+def as_tags(place: Place) -> Tags:
+    """Those that GDAL writes. Some projections fit only in ESRI's text."""
+    for flavour in ("STANDARD", "ESRI_PE"):
+        grid = {"crs": place.projection or None, "transform": _transform(place), "dtype": "uint8"}
+        rasterio.open(
+            buffer := io.BytesIO(), "w", "GTiff", 1, 1, 1, GEOTIFF_KEYS_FLAVOR=flavour, **grid
+        ).close()
+        with rasterio.open(io.BytesIO(buffer.getvalue())) as written:
+            if written.crs or not place.crs:
+                with tifffile.TiffFile(io.BytesIO(buffer.getvalue())) as tiff:
+                    return read_tags(tiff.pages.first, *MAP_TAGS)
+    raise InputError("a GeoTIFF cannot hold its projection; give it another with gdalwarp")
 
 
 class Scene:
     def __init__(self, dataset: Any, page: tifffile.TiffPage) -> None:
         self._dataset, self._page = dataset, page
-        self.files = [Path(each) for each in dataset.files]
+        self.files = list(map(Path, dataset.files))
 
     def read(self, box: Span) -> np.ndarray:
         """By the page's own axes. LERC keeps NaN and transparency in a mask that other decoders drop."""
@@ -42,7 +173,7 @@ class Scene:
 
     def masked(self, raster: Raster, box: Span) -> Raster:
         """Transparent where the mask in the file, or beside it, says that there is no data."""
-        if list(self._dataset.mask_flag_enums[0]) != [MaskFlags.per_dataset]:
+        if not _is_masked(self._dataset):
             return raster
         valid = self._dataset.read_masks(1, window=_window(box)) > 0
         opacity = np.uint8(255) if raster.alpha is None else raster.alpha
@@ -58,20 +189,20 @@ def open_scene(path: Path, page: tifffile.TiffPage) -> Iterator[Scene]:
 def to_map(place: Place, points: ArrayLike, crs: str = DEGREES) -> np.ndarray:
     """From rows of x and y, in pixels from the picture's top left corner."""
     own = _move(_transform(place), np.asarray(points, float).reshape(-1, 2).T)
-    return (_project(_crs(place), crs, own) if place.crs else own).T
+    return (_project(place.crs, crs, own) if place.crs else own).T
 
 
 def to_pixels(place: Place, points: ArrayLike, crs: str = DEGREES) -> np.ndarray:
     """The way back."""
     given = np.asarray(points, float).reshape(-1, 2).T
-    return _move(~_transform(place), _project(crs, _crs(place), given) if place.crs else given).T
+    return _move(~_transform(place), _project(crs, place.crs, given) if place.crs else given).T
 
 
 def reproject(band: np.ndarray, own: Place, place: Place, out: np.ndarray) -> None:
     """Each pixel of `out`, which lies at `place`, takes the nearest of the band where there is one."""
     grids = {"src_transform": _transform(own), "dst_transform": _transform(place)}
     with _projecting():
-        warp.reproject(band, out, src_crs=_crs(own), dst_crs=_crs(place), init_dest_nodata=False, **grids)
+        warp.reproject(band, out, src_crs=own.crs, dst_crs=place.crs, init_dest_nodata=False, **grids)
 
 
 def _project(start: Any, end: Any, points: np.ndarray) -> np.ndarray:
@@ -87,19 +218,6 @@ def _projecting() -> Iterator[None]:
     except Exception as error:  # GDAL's errors have no public class
         cause = str(error).partition("\n")[0][:100]
         raise InputError(f"it cannot be projected ({cause}); save both files in one projection") from error
-
-
-def _crs(place: Place) -> Any:
-    """One that has no code is read from its tags, in plain text, since rasterio takes only UTF-8."""
-    if str(place.crs).startswith("EPSG:"):
-        return place.crs
-    tags: Any = [
-        (*facts, re.sub(rb"[^\0-~]", b"_", value) if isinstance(value, bytes) else value, once)
-        for *facts, value, once in map_tags(Calibration((1, 1), place=place))
-    ]
-    tifffile.imwrite(buffer := io.BytesIO(), np.zeros((1, 1), np.uint8), extratags=tags)
-    with rasterio.open(io.BytesIO(buffer.getvalue())) as dataset:
-        return dataset.crs or dataset.gcps[1]
 
 
 def _transform(place: Place) -> Any:

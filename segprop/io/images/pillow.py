@@ -1,5 +1,6 @@
 """PNG, JPEG and the other formats of photos, through Pillow."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -12,14 +13,18 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from segprop.core.calibration import Calibration
+from segprop.core.errors import InputError, needing_extra
 from segprop.core.limits import MAX_PIXELS, check_size
 from segprop.io.images import deep
+from segprop.io.images.geotiff import has_sidecar
 from segprop.io.images.raster import ORIENTATIONS, Raster, Selection, is_lossy_webp, upright, with_axes
 
 T = TypeVar("T")
 PREMULTIPLIED = {"La": "LA", "RGBa": "RGBA"}  # Pillow's modes, of which no file has one
 ISO_MEDIA = b"ftyp"  # the name of the first box in HEIF, and in its kin
 NOTES_CHUNK = b"sgPR"  # by the case of its letters: optional, private, and dropped by editors
+JP2 = b"\0\0\0\x0cjP  "
+MAP_BOXES = re.compile(rb"uuid\xb1\x4b\xf8\xbd|gml\.root-instance")  # of GeoJP2 and GMLJP2
 STRIP = 30_000  # pixels
 _LIMIT_LOCK = Lock()  # or one thread could take another's raised limit for the one to put back
 
@@ -31,7 +36,20 @@ def read(path: Path, selection: Selection) -> Raster:
             return _from_samples(*found, picture)
         return decode(picture, path, in_place=True)
 
-    return with_axes(with_picture(path, decode_file), selection.axes)
+    with path.open("rb") as file:
+        is_jp2 = file.read(len(JP2)) == JP2
+        is_map = (is_jp2 and MAP_BOXES.search(file.read(2**20))) or has_sidecar(path)
+    if not is_map:
+        return with_axes(with_picture(path, decode_file), selection.axes)
+    with needing_extra("maps"):
+        from segprop.io.images import gdal
+    if not is_jp2 and with_picture(path, _orientation) in ORIENTATIONS:
+        raise InputError("it is stored turned, which a map cannot be; save it upright and place it again")
+    raster, own = gdal.read_bands(path) if is_jp2 else with_picture(path, decode_file), gdal.locate(path)
+    calibration, measured = own.calibration or raster.calibration, raster.palette is None
+    return with_axes(
+        replace(raster, calibration=calibration, no_data=own.no_data, measured=measured), selection.axes
+    )
 
 
 def is_unread(picture: Image.Image) -> bool:

@@ -45,7 +45,7 @@ def read(path: Path, selection: Selection) -> Raster:
         with_alpha = True if not selection.is_image and page.dtype == np.uint8 and tags_alpha(page) else None
         with open_scene(path, layout, axes) as scene:
             pixels = scene.read(box) if scene else layout.read()
-            raster = as_raster(pixels, layout.axes, axes, page, layout.calibration, with_alpha)
+            raster = as_raster(pixels, layout.axes, axes, page, layout.calibration, with_alpha, layout.map)
             return scene.masked(raster, box) if scene else raster
 
 
@@ -58,6 +58,7 @@ def open_scene(path: Path, layout: TiffLayout, axes: str | None) -> AbstractCont
         page.compression == tifffile.COMPRESSION.LERC
         or any(each.keyframe.is_mask for each in islice(page.parent.pages, 1, 32) if each.keyframe)
         or path.with_name(f"{path.name}.msk").is_file()
+        or (layout.map and layout.map.is_masked)
     )
     return GDAL.load().open_scene(path, page) if is_gdals else nullcontext()
 
@@ -77,6 +78,7 @@ def as_raster(
     page: tifffile.TiffPage,
     calibration: Calibration | None,
     with_alpha: bool | None = None,
+    on_map: Any = None,
 ) -> Raster:
     raster = Raster(
         pixels,
@@ -84,10 +86,10 @@ def as_raster(
         lossy=_is_lossy(page),
         calibration=calibration,
         profile=page.tags.valueof("InterColorProfile"),
-        no_data=_no_data(page),
+        no_data=on_map.no_data if on_map and on_map.no_data is not None else _no_data(page),
         notes=str(page.tags.valueof(NOTES_TAG, "")).encode(errors="replace"),
     )
-    raster = upright(raster, page.tags.valueof("Orientation", 1))
+    raster = upright(raster, 1 if on_map else page.tags.valueof("Orientation", 1))  # as GDAL shows it
     if axes and len(axes) == len(stored):
         if "S" in stored and axes[stored.index("S")] != "C":
             return replace(raster, axes=axes)
@@ -112,9 +114,14 @@ def _samples_last(raster: Raster, index: int) -> Raster:
 
 
 def encode(raster: Raster, suffix: str) -> bytes:
-    """Its axes end in S where a pixel has several values."""
+    """Its axes end in S where a pixel has several values, or in C for a page to each, as ImageJ needs."""
     array, axes, calibration, ome = raster.pixels, raster.axes, raster.calibration, suffix in OME_SUFFIXES
-    tags = map_tags(calibration)
+    tags, channels = map_tags(calibration), 1
+    if axes.endswith("C") and (tags or ome):  # GDAL's bands are those of one page
+        axes = axes.replace("C", "S")
+    elif axes.endswith("C"):
+        channels, calibration = array.shape[-1], calibration or Calibration((1, 1))
+        array = np.moveaxis(array, -1, -3)
     options: dict[str, Any] = {"photometric": "minisblack", "metadata": {"axes": axes}, "ome": ome}
     if axes.endswith("S"):
         options |= {"planarconfig": "contig", "compressionargs": {"level": 1}}
@@ -126,7 +133,7 @@ def encode(raster: Raster, suffix: str) -> bytes:
         options["metadata"]["UUID"] = str(UUID(bytes=digest, version=4))
         options["metadata"] |= as_ome(calibration) if calibration else {}
     elif calibration and not tags:
-        options |= as_imagej(calibration, len(array) if "Z" in axes else 1)
+        options |= as_imagej(calibration, len(array) if "Z" in axes else 1, channels)
     options |= _as_map(raster, tags) if tags else {}
     if raster.notes:
         options["extratags"] = [*options.get("extratags", ()), (NOTES_TAG, "s", 0, raster.notes, True)]

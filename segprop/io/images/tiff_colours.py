@@ -42,6 +42,10 @@ def interpret(raster: Raster, page: TiffPage, with_alpha: bool | None = None) ->
         indices = samples.astype(np.uint8) if samples.dtype == bool else samples
         return replace(raster, pixels=indices, palette=palette, measured=measured)
     inverted = page.photometric == PHOTOMETRIC.MINISWHITE
+    if is_map(page) and not inverted:  # its values are as stored, however few their bits
+        return replace(
+            raster, pixels=samples.astype(np.uint8) if samples.dtype == bool else samples, measured=True
+        )
     if samples.dtype == bool:  # which bit is white is the compression's habit, so the picture is what counts
         return replace(raster, pixels=(samples ^ inverted) * np.uint8(255))
     if page.bitspersample in (2, 4):
@@ -49,8 +53,7 @@ def interpret(raster: Raster, page: TiffPage, with_alpha: bool | None = None) ->
     if samples.dtype == np.uint16 and (facts := tiff.imagej_metadata or {}).get("cf") == STRAIGHT_LINE:
         samples = np.float32(facts.get("c0", 0)) + np.float32(facts.get("c1", 1)) * samples
     white = _full_scale(page) if 8 < page.bitspersample < 16 else None
-    measured = measured or (is_map(page) and not inverted)
-    return replace(raster, pixels=samples, inverted=inverted, white=white, measured=measured)
+    return replace(raster, pixels=samples, inverted=inverted, white=white)
 
 
 def first_bytes(page: TiffPage) -> bytes:

@@ -1,6 +1,7 @@
 """How a TIFF's pixels are arranged, and which of its pictures is meant. No pixel is read to tell."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import tifffile
 
 from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
-from segprop.io.images.geotiff import locate
+from segprop.io.images.formats import GDAL
+from segprop.io.images.geotiff import is_map
 from segprop.io.images.series import Series, choose_series, is_companion, without_companions
 from segprop.io.images.tiff_metadata import ome_pixels, read_calibration
 
@@ -22,6 +24,8 @@ class TiffLayout:
     calibration: Calibration | None
     ome: dict[str, str]
     """The attributes of OME's Pixels element, if it has one."""
+    map: Any
+    """What GDAL says of a map, or None."""
 
     @classmethod
     def of(cls, tiff: tifffile.TiffFile, axes: str | None, wanted: int | None = None) -> "TiffLayout":
@@ -36,7 +40,9 @@ class TiffLayout:
         found = [Series(_name(own[0]), _sides(own[0]), step) for own, step in zip(groups, steps, strict=True)]
         index = choose_series(found, wanted, without_companions(found))
         parts = _parts(groups[index], axes)
-        return cls(parts, locate(parts[0].keyframe) or scales[index], facts[index])
+        page = parts[0].keyframe
+        own = GDAL.load().locate(Path(tiff.filehandle.path), page) if is_map(page) else None
+        return cls(parts, (own and own.calibration) or scales[index], facts[index], own)
 
     @property
     def stacked(self) -> bool:

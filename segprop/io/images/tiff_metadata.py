@@ -115,10 +115,11 @@ def as_ome(calibration: Calibration) -> dict[str, Any]:
     return facts
 
 
-def as_imagej(calibration: Calibration, slices: int) -> dict[str, Any]:
+def as_imagej(calibration: Calibration, slices: int, channels: int = 1) -> dict[str, Any]:
     """Options of `tifffile.imwrite`. Its own ImageJ mode refuses 32-bit ids, and channels that come last."""
     *depth, height, width = calibration.steps
-    lines = ["ImageJ=1.11a", f"images={slices}", f"slices={slices}"]
+    lines = ["ImageJ=1.11a", f"images={slices * channels}", f"slices={slices}"]
+    lines += [f"channels={channels}", "hyperstack=true", "mode=grayscale"] if channels > 1 else []
     lines += [f"unit={_escape(calibration.unit)}"] if calibration.unit else []
     lines += [f"spacing={step}" for step in depth]
     return {

@@ -41,7 +41,11 @@ class TiffSlide(Slide):
         self.scale_is_in_tags = not spacing and layout.calibration == read_resolution(self._page)
         others = ElementTree.fromstring(tiff.ome_metadata or "<OME/>").iterfind(".//{*}UUID[@FileName]")
         self.sources = sorted({path, *(path.parent / each.attrib["FileName"] for each in others)})
-        self.sources += [each for each in scene.files if not each.samefile(path)] if scene else []
+        self.sources += (
+            [each for each in (layout.map or scene).files if not each.samefile(path)]
+            if layout.map or scene
+            else []
+        )
         tags = self._page.tags
         self.geotags = map_tags(layout.calibration) or read_tags(self._page, COEFFICIENTS)
         self.resolution: dict[str, Any] = {}
@@ -60,7 +64,7 @@ class TiffSlide(Slide):
                 f"--axes {self._given} does not fit its shape {layout.shape}; give one letter per axis"
             )
         check_real(np.dtype(page.dtype))
-        if page.tags.valueof("Orientation", 1) in ORIENTATIONS:
+        if page.tags.valueof("Orientation", 1) in ORIENTATIONS and not layout.map:
             raise InputError("it is stored turned, so it cannot be read in tiles; save it upright")
         in_pages = layout.shape[-page.ndim :] == page.shape
         if self._offset is None and not (in_pages and math.prod(page.chunks) <= LARGEST_SEGMENT):
@@ -87,7 +91,9 @@ class TiffSlide(Slide):
         spans = dict(zip("ZYX"[-len(box) :], box, strict=True))
         sides = zip(self._letters, self._layout.shape, strict=True)
         pixels = self._stored(tuple(spans.get(axis, slice(0, side)) for axis, side in sides))
-        raster = as_raster(pixels, self._layout.axes, self._given, self._page, None, self._has_alpha)
+        raster = as_raster(
+            pixels, self._layout.axes, self._given, self._page, None, self._has_alpha, self._layout.map
+        )
         return self._scene.masked(raster, box) if self._scene else raster
 
     def _stored(self, box: Span) -> np.ndarray:
