@@ -179,6 +179,14 @@ def test_volumes_in_time_are_chosen(tmp_path, clock):
         ({"FrameTime": 40}, [0, 0.04, 0.08]),
         ({"FrameTimeVector": [0, 30, 50], "SliceThickness": 5}, [0, 0.03, 0.08]),
         ({"Modality": "XA"}, []),
+        (
+            {
+                "SharedFunctionalGroupsSequence": [
+                    item(PlanePositionSequence=[item(ImagePositionPatient=[1, 2, 3])])
+                ]
+            },
+            [],
+        ),
     ],
 )
 def test_a_cine_loop_is_a_time_series(tmp_path, tags, seconds):

@@ -1,4 +1,4 @@
-"""A DICOM file or folder, as series of volumes in time. Nothing that names the patient is read."""
+"""A DICOM file or folder, as series of volumes in time. Nothing that names the patient is passed on."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -14,7 +14,7 @@ from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError, blaming
 from segprop.core.geometry import Place
 from segprop.core.limits import check_size
-from segprop.io.images.dicom_frames import SPACINGS, Frame, read_frames
+from segprop.io.images.dicom_frames import POINTS, SPACINGS, Frame, read_frames
 from segprop.io.images.dicom_pixels import read_values
 from segprop.io.images.formats import as_input_errors, dicom_files
 from segprop.io.images.raster import Raster, Selection, Times
@@ -36,9 +36,8 @@ PRIVATE = (  # where makers say the same
     ("DiffusionBValue", 0x2001, 0x03, "Philips Imaging DD 001"),
     ("ComplexImageComponent", 0x43, 0x2F, "GEMS_PARM_01"),
 )
-POINTS = ("TemporalPositionIndex", "TemporalPositionIdentifier")
 MILLISECONDS = ("NominalCardiacTriggerDelayTime", "TriggerTime", "FrameReferenceTime")
-CLOCKS = (*POINTS, "AcquisitionNumber", *MILLISECONDS, "InstanceNumber")
+CLOCKS = (*POINTS, "AcquisitionNumber", *MILLISECONDS, "InstanceNumber", "AcquisitionTime")
 NO_PICTURES = (
     *(b"1.2.840.10008.1.3.10", b"1.3.12.2.1107.5.9.1", b"1.3.46.670589.11.0.0.12."),
     *(b"1.2.840.10008.5.1.4.1.1." + each for each in (b"4.2", b"9.", b"11", b"66", b"88", b"104", b"481")),

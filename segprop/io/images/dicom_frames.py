@@ -14,8 +14,10 @@ from pydicom.pixels.utils import get_nr_frames
 from segprop.core.errors import InputError
 
 SPACINGS = ("PixelSpacing", "ImagerPixelSpacing", "ImagePlanePixelSpacing", "NominalScannedPixelSpacing")
+POSITIONS = ("ImagePositionPatient", "ImagePositionVolume")
+POINTS = ("TemporalPositionIndex", "TemporalPositionIdentifier")
 PIXELS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
-FILMED = ("US", "IVUS", "XA", "RF", "ES", "NM")  # whose frames are not slices unless they say so
+FILMED = ("US", "IVUS", "XA", "RF", "ES")  # whose frames are not slices unless they say so
 CENTIMETRES = 3  # as a region of an ultrasound names its unit
 SMALLEST_FRAME = 16  # bytes
 
@@ -50,7 +52,7 @@ class Frame:
 
     @cached_property
     def origin(self) -> np.ndarray:
-        return np.array(self.get("ImagePositionPatient", "ImagePositionVolume") or (0, 0, 0), float)
+        return np.array(self.get(*POSITIONS) or (0, 0, 0), float)
 
     @cached_property
     def directions(self) -> np.ndarray:
@@ -99,16 +101,11 @@ def read_frames(path: Path) -> list[Frame]:
         raise InputError(f"it does not hold the {count} frames that its header says; copy or export it again")
     if count > 1 and "TotalPixelMatrixRows" in file:
         raise InputError("its frames are the tiles of a slide; convert it to a pyramidal TIFF")
-    shared = (
-        *_groups(file.get("SharedFunctionalGroupsSequence")),
-        *file.get("DetectorInformationSequence", ()),
-    )
+    shared = _groups(file.get("SharedFunctionalGroupsSequence"))
     frames = [Frame(path, at, (*_groups(own and [own[at]]), *shared, file)) for at in range(count)]
     if "MOSAIC" in (file.get("ImageType") or ()):
         return _tiles(frames[0])
-    has_places = own and any(
-        each in own[0] for each in ("PlanePositionSequence", "PlanePositionVolumeSequence")
-    )
+    has_places = any(each in group for group in frames[0].facts[:-1] for each in POSITIONS)
     return frames if count == 1 or has_places else _in_turn(frames)
 
 
@@ -146,8 +143,16 @@ def _tiles(frame: Frame) -> list[Frame]:
     return tiles
 
 
+def _is_filmed(frames: list[Frame]) -> bool:
+    first, modality = frames[0], frames[0].get("Modality")
+    is_timed = first.get("CineRate") or len({each.get(*POINTS) for each in frames}) == len(frames)
+    return is_timed or modality == "NM" or (modality in FILMED and not first.get("SpacingBetweenSlices"))
+
+
 def _in_turn(frames: list[Frame]) -> list[Frame]:
     """Frames without positions of their own are a loop, or slices at stated steps from the first."""
+    detector = frames[0].file.get("DetectorInformationSequence", [])[:1]  # where a SPECT has its place
+    frames = [replace(each, facts=(*detector, *each.facts)) for each in frames]
     first, numbers = frames[0], np.arange(len(frames))
     pointers = map(keyword_for_tag, np.ravel(first.get("FrameIncrementPointer") or ()).tolist())
     vectors = {each: first.get(each) for each in pointers if each.endswith("Vector") and first.get(each)}
@@ -159,7 +164,7 @@ def _in_turn(frames: list[Frame]) -> list[Frame]:
         heights = np.subtract(stated, stated[0])
     elif "SliceVector" in vectors:
         heights = np.subtract(vectors["SliceVector"], 1) * (first.depth or 1)
-    elif "FrameReferenceTime" in vectors or first.get("CineRate") or first.get("Modality") in FILMED:
+    elif "FrameReferenceTime" in vectors or _is_filmed(frames):
         heights = 0 * numbers
     else:
         heights = numbers * (first.depth or 1)
