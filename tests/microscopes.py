@@ -21,9 +21,12 @@ def _variant(name, value):
     return bytes([kind, len(label) // 2]) + label + body
 
 
-def save_nd2(path, pixels, step=0.5, depth=2.0, colour=False, frames=None):
-    """`pixels` are 16-bit positions, slices, rows, columns and channels."""
-    positions, slices, height, width, channels = pixels.shape
+def save_nd2(path, pixels, step=0.5, depth=2.0, colour=False, frames=None, seconds=None):
+    """`pixels` are 16-bit positions, slices, rows, columns and channels, after any time points.
+
+    Those were planned 3 s apart, and taken at `seconds`.
+    """
+    *times, positions, slices, height, width, channels = pixels.shape
     layers = pixels.reshape(-1, height, width, channels)[:frames]
     attributes = {"uiWidth": width, "uiHeight": height, "uiComp": channels, "uiSequenceCount": len(layers)}
     attributes |= {"uiWidthBytes": 2 * width * channels, "uiBpcInMemory": 16, "uiBpcSignificant": 16}
@@ -38,11 +41,17 @@ def save_nd2(path, pixels, step=0.5, depth=2.0, colour=False, frames=None):
         if positions > 1
         else loops
     )
+    for count in times:
+        plan = {"uiCount": count, "dStart": 0.0, "dPeriod": 3000.0, "dDuration": 0.0}
+        loops = {"eType": 1, "uLoopPars": plan, "ppNextLevelEx": {"i0": loops}}
     chunks = {
         b"ImageAttributesLV!": _variant("SLxImageAttributes", attributes),
         b"ImageMetadataSeqLV|0!": _variant("SLxPictureMetadata", picture),
         b"ImageMetadataLV!": _variant("SLxExperiment", loops),
     } | {b"ImageDataSeq|%d!" % index: bytes(8) + each.tobytes() for index, each in enumerate(layers)}
+    if seconds:
+        stamps = np.add.outer(seconds, np.arange(positions * slices) / 100)
+        chunks[b"CustomData|AcqTimesCache!"] = (1000 * stamps).tobytes()
 
     def chunk(name, data):
         return struct.pack("<IIQ", ND2_MAGIC, len(name), len(data)) + name + data
@@ -56,26 +65,32 @@ def save_nd2(path, pixels, step=0.5, depth=2.0, colour=False, frames=None):
     return Path(path)
 
 
-def save_lif(path, images, step=0.5, depth=2.0, third_axis=3):
-    """`images` are 16-bit slices, rows, columns and channels, by name. Axis 3 is Z, 4 time and 10 tiles."""
+def save_lif(path, images, step=0.5, depth=2.0, codes=(1, 2, 3), seconds=()):
+    """`images` are 16-bit slices, rows, columns and channels, after any time points 3 s apart, by name.
+
+    `codes` are of columns, rows and slices: 1 is X, 2 Y, 3 Z and 10 tiles. `seconds` stamp each plane.
+    """
     elements, blocks = "", b""
     for name, pixels in images.items():
-        stored = np.ascontiguousarray(np.moveaxis(pixels, -1, 1))
+        stored = np.ascontiguousarray(np.moveaxis(pixels, -1, -3))
         channels = "".join(
             f'<ChannelDescription DataType="0" ChannelTag="0" Resolution="16" Min="0" Max="65535" '
             f'NameOfMeasuredQuantity="" Unit="" LUTName="Gray" IsLUTInverted="0" '
-            f'BytesInc="{index * stored.strides[1]}" BitInc="0"/>'
-            for index in range(stored.shape[1])
+            f'BytesInc="{index * stored.strides[-3]}" BitInc="0"/>'
+            for index in range(stored.shape[-3])
         )
         dimensions = "".join(
             f'<DimensionDescription DimID="{code}" NumberOfElements="{stored.shape[axis]}" Origin="0" '
             f'Length="{(stored.shape[axis] - 1) * side / 1e6}" Unit="m" '
             f'BytesInc="{stored.strides[axis]}" BitInc="0"/>'
-            for code, axis, side in ((1, 3, step), (2, 2, step), (third_axis, 0, depth))
+            for code, axis in zip((*codes, 4), (-1, -2, -4, -5)[: stored.ndim - 1], strict=False)
+            for side in [{3: depth, 4: 3e6}.get(code, step)]
         )
+        stamps = " ".join(f"{132 * 10**15 + round(each * 1e7):x}" for each in seconds)
         elements += (
             f'<Element Name="{name}"><Data><Image><ImageDescription><Channels>{channels}</Channels>'
-            f"<Dimensions>{dimensions}</Dimensions></ImageDescription></Image></Data>"
+            f"<Dimensions>{dimensions}</Dimensions></ImageDescription>"
+            f"<TimeStampList>{stamps}</TimeStampList></Image></Data>"
             f'<Memory Size="{stored.nbytes}" MemoryBlockID="MemBlock_{name}"/><Children/></Element>'
         )
         label = f"MemBlock_{name}".encode("utf-16-le")

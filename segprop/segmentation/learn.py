@@ -12,7 +12,7 @@ from segprop.core.errors import InputError, check_type
 from segprop.features.backbone import COLOUR_ONLY
 from segprop.io.frames.marks import ClipMarks
 from segprop.io.frames.opening import open_clip
-from segprop.io.images.formats import VIDEO_SUFFIXES, decoding, is_tiff, suffix_of
+from segprop.io.images.formats import VIDEO_SUFFIXES, is_tiff, is_time_series, suffix_of
 from segprop.io.images.read import as_spacing
 from segprop.segmentation.model import Model
 from segprop.segmentation.models.examples import (
@@ -89,15 +89,9 @@ def is_clip(
     if not path.is_file():
         return False
     by_frame = any(each and each.is_dir() for each in marks)
-    if not is_tiff(path):
-        return by_frame or suffix_of(path) in VIDEO_SUFFIXES
-    import tifffile  # slow to import
-
-    from segprop.io.images.tiff_layout import TiffLayout, own_axes
-
-    with decoding(path), tifffile.TiffFile(path) as tiff:
-        own = axes.upper() if axes else own_axes(TiffLayout.of(tiff, None, series).axes, "TZYXC")
-    return "T" in own or ("?" in own and by_frame)
+    if not is_tiff(path) and (by_frame or suffix_of(path) in VIDEO_SUFFIXES):
+        return True
+    return is_time_series(path, axes, series, by_frame)
 
 
 @contextmanager

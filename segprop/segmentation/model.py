@@ -52,6 +52,7 @@ class Model(StoredModel):
         channel_axis: ChannelAxis = "auto",
         spacing: Sequence[float] | None = None,
         series: int | None = None,
+        time: int | None = None,
         exact: bool = False,
         allow_foreign: bool = False,
         progress: Progress | None = None,
@@ -69,10 +70,11 @@ class Model(StoredModel):
             palette=palette,
             allow_foreign=allow_foreign,
             series=series,
+            time=time,
         )
         channel_axis = self.kind.channel_axis(image, guess_channel_axis(image, scribbles, channel_axis))
         prepared = PreparedImage(
-            read_image(image, None, spacing, channel_axis, self.kind.channels, options.series)
+            read_image(image, None, spacing, channel_axis, self.kind.channels, options.series, options.time)
         )
         with blaming(prepared.image.path):
             prepared.picture(options)

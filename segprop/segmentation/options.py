@@ -57,6 +57,8 @@ class Options:
     mask_holds: str = "auto"
     series: int | None = None
     """Which of a file's several scenes or series, from 1."""
+    time: int | None = None
+    """Which of its time points, from 0."""
     axes: str | None = None
     spacing: tuple[float, ...] | None = None
 
@@ -93,6 +95,7 @@ class Options:
         check_flag("allow_foreign", self.allow_foreign)
         check_type("neighbours", neighbours, Integral | None, "a whole number")
         check_type("series", self.series, Integral | None, "a whole number")
+        check_type("time", self.time, Integral | None, "a whole number")
         check_type("position", position, Real | None, "a number")
         if neighbours is not None and not 1 <= neighbours <= MAX_NEIGHBOURS:
             raise InputError(

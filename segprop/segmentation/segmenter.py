@@ -32,6 +32,7 @@ class Segmenter:
             if the image has four axes, or three of which the last is at most 4 long.
         spacing: The size of a pixel along each axis of space. By default, what the image's file says.
         series: Which scene or series, from 1, where a file or DICOM folder holds several.
+        time: Which point of a time series, from 0.
         graph: "regions", the default, solves among superpixels and then along the outlines. "pixels" is the
             papers' system: every pixel is a node of one kNN graph, and there is no network.
         neighbours: The k of the graph's kNN edges.
@@ -53,6 +54,7 @@ class Segmenter:
         channel_axis: ChannelAxis = "auto",
         spacing: Sequence[float] | None = None,
         series: int | None = None,
+        time: int | None = None,
         graph: str | None = None,
         neighbours: int | None = None,
         position: float | None = None,
@@ -66,8 +68,10 @@ class Segmenter:
             "channels": channels,
         }
         self._given |= {"graph": graph, "neighbours": neighbours, "position": position}
-        options = Options.of(series=series, **self._given)
-        self._prepared = PreparedImage(read_image(image, None, spacing, channel_axis, series=options.series))
+        options = Options.of(series=series, time=time, **self._given)
+        self._prepared = PreparedImage(
+            read_image(image, None, spacing, channel_axis, series=options.series, time=options.time)
+        )
         self._prepared.picture(options)
 
     def segment(
@@ -134,6 +138,7 @@ def segment(
     channel_axis: ChannelAxis = "auto",
     spacing: Sequence[float] | None = None,
     series: int | None = None,
+    time: int | None = None,
     graph: str | None = None,
     neighbours: int | None = None,
     position: float | None = None,
@@ -151,6 +156,7 @@ def segment(
         channel_axis=guess_channel_axis(image, scribbles, channel_axis),
         spacing=spacing,
         series=series,
+        time=time,
         graph=graph,
         neighbours=neighbours,
         position=position,

@@ -38,7 +38,9 @@ class Sources:
     """Classes of a folder's masks, which this one may lack."""
 
     def read(self, options: Options) -> Inputs:
-        image = read_image(self.image, options.axes, options.spacing, series=options.series)
+        image = read_image(
+            self.image, options.axes, options.spacing, series=options.series, time=options.time
+        )
         annotations, truth = None, None
         if self.scribbles or self.shapes or self.mask or options.model:
             annotations = read_annotations(

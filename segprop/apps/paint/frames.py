@@ -8,20 +8,15 @@ from segprop.apps.paint.store import stamp
 from segprop.core.image import Image
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.opening import open_clip
-from segprop.io.images.formats import VIDEO_SUFFIXES, decoding, is_tiff, suffix_of
+from segprop.io.images.formats import VIDEO_SUFFIXES, is_time_series, suffix_of
 from segprop.io.images.read import read_image
 
 _reading = Lock()
 
 
 def is_clip(path: Path) -> bool:
-    """A video, or a TIFF with an axis of time or one that has no name."""
-    if not (path.is_file() and is_tiff(path)):
-        return path.is_file() and suffix_of(path) in VIDEO_SUFFIXES
-    from segprop.io.frames.series import has_time  # tifffile is slow to import
-
-    with decoding(path):
-        return has_time(path)
+    """A video or a time series. A TIFF's axis that has no name is time."""
+    return path.is_file() and (suffix_of(path) in VIDEO_SUFFIXES or is_time_series(path))
 
 
 def read_picture(image: Path) -> Image:

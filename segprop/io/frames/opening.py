@@ -5,7 +5,8 @@ from pathlib import Path
 from segprop.core.errors import InputError, blaming, needing_extra
 from segprop.io.frames.clip import Clip
 from segprop.io.frames.folder import FolderClip
-from segprop.io.images.formats import BY_SUFFIX, PILLOW, is_tiff, suffix_of
+from segprop.io.frames.recorded import RecordedClip
+from segprop.io.images.formats import is_instruments, is_tiff
 from segprop.io.images.series import check_single
 
 
@@ -20,10 +21,10 @@ def open_clip(
         from segprop.io.frames.series import SeriesClip  # tifffile is slow to import
 
         return SeriesClip(path, axes and axes.upper(), spacing, series)
-    if BY_SUFFIX.get(suffix_of(path), PILLOW).extra:
-        raise InputError(f"{path}: its format is read only as one picture; export the frames as OME-TIFF")
     if axes:
         raise InputError(f"{path}: --axes is for TIFF files; leave it out")
+    if is_instruments(path):
+        return RecordedClip(path, spacing, series)
     with blaming(path):
         check_single(series)
     with needing_extra("video"):

@@ -18,7 +18,7 @@ from segprop.core.errors import InputError, MissingExtraError, blaming, needing_
 from segprop.core.limits import MAX_PIXELS
 from segprop.io.images import pillow
 from segprop.io.images.raster import Raster, Selection, from_array, with_axes
-from segprop.io.images.series import check_single
+from segprop.io.images.series import TimeError, check_single, choose_time
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ FORMATS = (
     Format("lif", (".lif",), extra="microscopy"),
 )
 GDAL = Format("gdal", (), extra="maps")  # which TIFF calls on
+TIFF_TIMES = Format("tiff_times", ())
 BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
 SUFFIXES = tuple(BY_SUFFIX)
 # Most are TIFFs inside, of which only a preview or the bare mosaic would be read.
@@ -80,7 +81,7 @@ RARE_SUFFIXES = (
     *CAMERA_RAW_SUFFIXES,
 )
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp")
-FOR_CLIPS = "use segprop track or segprop learn on this one file"
+FOR_CLIPS = "choose a point with --time, use segprop track or segprop learn on this one file"
 KNOWN_AXES = ("YX", "YXC", "CYX", "ZYX", "ZYXC", "ZCYX", "CZYX")
 LOOKED_AT = 20  # files of a folder, to tell whether it holds DICOM
 _prefetched: dict[Path, Future[Raster]] = {}
@@ -121,6 +122,7 @@ def open_raster(source: ImageLike, name: str, selection: Selection | str | None 
     if is_path(source):
         return read_raster(as_path(source, name), selection)
     check_single(selection.series)
+    choose_time(1, selection.time)
     if isinstance(source, Image.Image):
         if (path := file_of(source)) and pillow.is_unread(source):
             return read_raster(path, Selection(is_image=selection.is_image))
@@ -141,8 +143,30 @@ def read_raster(path: Path, selection: Selection | None = None) -> Raster:
         if not (kind := _format_of(path)).has_series:
             check_single(selection.series)
         if prefetched := _prefetched.pop(path, None):
-            return with_axes(prefetched.result(), selection.axes)
-        return kind.load().read(path, selection)
+            raster = with_axes(prefetched.result(), selection.axes)
+        else:
+            kind = TIFF_TIMES if kind is TIFF and selection.time is not None else kind
+            raster = kind.load().read(path, selection)
+        choose_time(raster.times.count if raster.times else 1, selection.time)
+        return raster
+
+
+def is_time_series(
+    path: Path, axes: str | None = None, series: int | None = None, unnamed: bool = True
+) -> bool:
+    """`unnamed` is whether an axis that a TIFF does not name is time."""
+    with decoding(path):
+        if is_tiff(path):
+            import tifffile  # slow to import
+
+            with tifffile.TiffFile(path) as tiff:
+                return TIFF_TIMES.load().has_time(tiff, axes and axes.upper(), series, unnamed)
+        if is_instruments(path):
+            try:  # no file has this point, so its reader answers before it decodes any
+                _format_of(path).load().read(path, Selection(None, series, True, -1))
+            except TimeError as error:
+                return error.count > 1
+    return False
 
 
 @contextmanager
@@ -164,13 +188,18 @@ def prefetching(paths: Iterable[Path]) -> Iterator[None]:
             pool.shutdown(cancel_futures=True)
 
 
+def is_instruments(path: Path) -> bool:
+    """Whether a scanner's or a microscope's library reads this file."""
+    return bool((_signed_as(path) or BY_SUFFIX.get(suffix_of(path), PILLOW)).extra)
+
+
 def _format_of(path: Path) -> Format:
     if path.is_dir():
         return DICOM
     if (suffix := suffix_of(path)) in CAMERA_RAW_SUFFIXES:
         raise InputError("it is a camera's raw file; export it as TIFF or JPEG")
     if suffix in VIDEO_SUFFIXES:
-        raise InputError(f"it is a video; {FOR_CLIPS}")
+        raise InputError("it is a video; use segprop track or segprop learn on this one file")
     return _signed_as(path) or BY_SUFFIX.get(suffix, PILLOW)
 
 

@@ -21,9 +21,9 @@ from segprop.core.axes import ChannelAxis, channels_last, check_channel_axis, ch
 from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError, blaming
 from segprop.core.image import Image
-from segprop.io.images.formats import KNOWN_AXES, dicom_files, open_raster, read_raster
+from segprop.io.images.formats import FOR_CLIPS, KNOWN_AXES, dicom_files, open_raster, read_raster
 from segprop.io.images.raster import RGBA, Raster, Selection, with_transparency
-from segprop.io.images.series import check_single
+from segprop.io.images.series import check_single, choose_time
 
 BACKDROP = 128  # what shows through transparency; unlike black or white, few objects vanish against it
 PROFILE_SPACE = slice(16, 20)  # where an ICC profile names its colour space
@@ -39,18 +39,20 @@ def read_image(
     channel_axis: ChannelAxis = "auto",
     channel_count: int | None = None,
     series: int | None = None,
+    time: int | None = None,
 ) -> Image:
     """`axes` or `channel_axis`, and `spacing`, overrule a file. `channel_count` is what a model expects.
 
-    `series` is which of a file's several pictures, from 1.
+    `series` is which of a file's several pictures, from 1, and `time` which of its time points, from 0.
     """
     check_channel_axis(channel_axis)
     steps = as_spacing(spacing)
     if is_encoded(source):
-        image = _decode(source, axes and axes.upper(), steps, channel_axis, series)
+        image = _decode(source, axes and axes.upper(), steps, channel_axis, series, time)
     else:
         with blaming("the image"):
             check_single(series)
+            choose_time(1, time)
         pixels = channels_last(as_pixels("image", source), channel_axis)
         raster = Raster(pixels, "ZYXC"[-pixels.ndim :])
         image = as_image(raster if channel_count == RGBA else with_transparency(raster), None, steps)
@@ -75,15 +77,19 @@ def _decode(
     spacing: tuple[float, ...] | None,
     channel_axis: ChannelAxis,
     series: int | None,
+    time: int | None,
 ) -> Image:
     path = as_path(source, "image") if is_path(source) else file_of(source)
     if path and is_path(source) and channel_axis != "auto":
-        axes = _letters(read_raster(path, Selection(series=series)), channel_axis)
-    if axes and "T" in axes:
-        raise InputError(f"{path}: --axes {axes} makes it a time series; give that one file to segprop track")
-    raster = open_raster(source, "image", Selection(axes if axes in KNOWN_AXES else None, series, True))
+        axes = _letters(read_raster(path, Selection(series=series, time=time)), channel_axis)
+    if axes and "T" in axes and time is None:
+        raise InputError(f"{path}: --axes {axes} makes it a time series; {FOR_CLIPS}")
+    of_point = axes and axes.replace("T", "", 1)
+    raster = open_raster(
+        source, "image", Selection(axes if of_point in KNOWN_AXES else None, series, True, time)
+    )
     with blaming(path):
-        return as_image(raster, axes, spacing)
+        return as_image(raster, of_point, spacing)
 
 
 def _letters(raster: Raster, channel_axis: int | None) -> str:

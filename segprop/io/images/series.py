@@ -14,8 +14,12 @@ SMALL = 1 / 4  # of the largest picture's area
 MOST_NAMED = 12
 
 
-class TimeSeriesError(InputError):
-    """The file has several time points, and none of them was chosen."""
+class TimeError(InputError):
+    """What was asked for is none of a file's `count` time points."""
+
+    def __init__(self, message: str, count: int = 1) -> None:
+        super().__init__(message)
+        self.count = count
 
 
 class Series(NamedTuple):
@@ -48,11 +52,12 @@ def choose_series(found: Sequence[Series], wanted: int | None, among: Sequence[i
 def choose_time(count: int, wanted: int | None) -> int:
     """The index of a time point, among `count`. A still picture has one."""
     if count < 2 and wanted is not None:
-        raise InputError("it is no time series; leave --time out (time in Python)")
+        raise TimeError("it is no time series; leave --time out (time in Python)")
     if count > 1 and (wanted is None or not 0 <= wanted < count):
-        raise TimeSeriesError(
+        raise TimeError(
             f"it is a time series of {count} points; choose one with --time, from 0 to {count - 1} "
-            "(time in Python), or give that one file to segprop track"
+            "(time in Python), or give that one file to segprop track",
+            count,
         )
     return wanted or 0
 

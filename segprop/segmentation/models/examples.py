@@ -80,7 +80,9 @@ class Examples(Sequence[Example]):
         first = self._masks.get(name, next((each for each in marks if not isinstance(each, ShapeList)), None))
         with blaming(None if is_path(source) else name):
             axis = guess_channel_axis(source, first, self._channel_axis)
-            image = read_image(source, options.axes, options.spacing, axis, series=options.series)
+            image = read_image(
+                source, options.axes, options.spacing, axis, series=options.series, time=options.time
+            )
         name, parts = str(image.path or name), []
         for each in marks or [None]:
             with blaming(None if is_path(each) or isinstance(each, ShapeList) else name):

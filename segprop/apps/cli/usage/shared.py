@@ -143,6 +143,7 @@ layout = (
     ),
     option("--spacing", type=_numbers, metavar="Z,Y,X", help="The size of a voxel.  [default: the file's]"),
 )
+time = option("--time", type=click.IntRange(0), metavar="N", help="Which point of a time series, from 0.")
 channels = option(
     "--channels",
     type=lambda text: tuple(map(click.IntRange(1), text.split(","))),
@@ -240,4 +241,4 @@ workers = (
 # `segment` and `batch` must take the same, to give the same mask.
 finding = (model, allow_foreign, find, features, channels)
 solving = (method, graph, *graph_parameters, *parameters, plain, exact)
-reading = (size, unmarked, palette, mask_holds, *layout)
+reading = (size, unmarked, palette, mask_holds, *layout, time)
