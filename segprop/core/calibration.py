@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import scipy
@@ -26,23 +27,15 @@ SPELLINGS = {
 
 
 @dataclass(frozen=True)
-class Scales:
-    """A pixel's steps where some rows and columns of a map cross."""
-
-    rows: np.ndarray
-    columns: np.ndarray
-    steps: np.ndarray
-
-
-@dataclass(frozen=True)
 class Calibration:
     steps: tuple[float, ...]
     """A pixel's sides along Y and X, after the distance between slices where that is known."""
     unit: str = ""
     """As the file spells it, or empty."""
     place: Place | None = None
-    by_row: Scales | None = field(default=None, compare=False, repr=False)
-    """Where a map's scale changes from place to place. `steps` are the middle's."""
+    by_row: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
+    """Where a map's scale varies: rows, each with its steps at `columns`. `steps` are the middle's."""
+    columns: tuple[float, ...] = field(default=(0,), repr=False)
 
     @classmethod
     def of(cls, steps: Iterable[float], unit: str = "") -> "Calibration | None":
@@ -72,17 +65,20 @@ class Calibration:
         down, across = (1 / convert(step, self.unit, "in") for step in self.steps[-2:])
         return across, down
 
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return np.array(self.by_row or [(0, *self.steps)], float)
+
     def steps_at(self, rows: ArrayLike, columns: ArrayLike | None = None) -> np.ndarray:
         """Those of each of these pixels, along a new last axis. The middle column is the default."""
-        if not (known := self.by_row):
-            return np.broadcast_to(self.steps, (*np.shape(rows), len(self.steps))).astype(float)
-        pairs = (rows, known.rows), (known.columns.mean() if columns is None else columns, known.columns)
-        at = np.array(np.broadcast_arrays(*(np.interp(np.asarray(a), b, range(len(b))) for a, b in pairs)))
-        steps = [
-            scipy.ndimage.map_coordinates(each, at.reshape(2, -1), order=1)
-            for each in np.moveaxis(known.steps, -1, 0)
-        ]
-        return np.transpose(steps).reshape(*at.shape[1:], 2)
+        pairs = (
+            (rows, self._table[:, 0]),
+            (np.mean(self.columns) if columns is None else columns, self.columns),
+        )
+        at = np.broadcast_arrays(*(np.interp(np.array(a, ndmin=1), b, range(len(b))) for a, b in pairs))
+        grids = self._table[:, 1:].reshape(len(self._table), len(self.columns), -1).transpose(2, 0, 1)
+        steps = np.stack([scipy.ndimage.map_coordinates(each, at, order=1) for each in grids], axis=-1)
+        return steps if np.ndim(rows) else steps[0]
 
     def transposed(self) -> "Calibration":
         *depth, height, width = self.steps
@@ -94,13 +90,14 @@ class Calibration:
 
     def sampled(self, starts: Sequence[float], factors: Sequence[float]) -> "Calibration":
         """That of a picture whose pixels lie at every so many of these: a crop, or a scaled copy."""
-        known = self.by_row and Scales(
-            (self.by_row.rows - starts[-2]) / factors[-2],
-            (self.by_row.columns - starts[-1]) / factors[-1],
-            self.by_row.steps * factors[-2:],
-        )
         steps = tuple(np.multiply(self.steps, factors[-len(self.steps) :]).tolist())
-        return Calibration(steps, self.unit, self.place and self.place.sampled(starts, factors), known)
+        own = replace(self, steps=steps, place=self.place and self.place.sampled(starts, factors))
+        if not self.by_row:
+            return own
+        scaled = self._table[:, 1:] * np.tile(factors[-2:], len(self.columns))
+        by_row = np.column_stack([(self._table[:, 0] - starts[-2]) / factors[-2], scaled]).tolist()
+        columns = tuple((each - starts[-1]) / factors[-1] for each in self.columns)
+        return replace(own, by_row=tuple(map(tuple, by_row)), columns=columns)
 
 
 def standard_unit(unit: str) -> str | None:

@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,10 @@ from rasterio import warp
 from rasterio.enums import MaskFlags
 
 from segprop.core.arrays.tiles import Span
-from segprop.core.calibration import Calibration, Scales
+from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
 from segprop.core.geometry import Place
-from segprop.io.images.geotiff import MAP_TAGS, Tags, has_sidecar, read_tags
+from segprop.io.images.geotiff import MAP_TAGS, Tags, read_tags, sidecars
 from segprop.io.images.raster import Raster, check_axes, with_transparency
 
 DEGREES = "EPSG:4326"  # longitude first, as in GeoJSON
@@ -33,38 +33,26 @@ TRUE_SCALE = 0.0025  # a grid that is nowhere further off, such as UTM, is measu
 logging.getLogger("rasterio").addHandler(logging.NullHandler())
 
 
-@dataclass(frozen=True)
-class Map:
-    calibration: Calibration | None
-    no_data: float | None
-    is_masked: bool
-    files: list[Path]
-
-
-def locate(path: Path, page: tifffile.TiffPage | None = None) -> Map:
-    """A TIFF's own tags are kept for its outputs, unless a file beside it has a say."""
-    tags = read_tags(page, *MAP_TAGS) if page and not has_sidecar(path) else []
+def locate(path: Path, page: tifffile.TiffPage | None = None) -> tuple[Calibration | None, float | None]:
+    """And the no-data value. Outputs copy a TIFF's own tags, unless a file beside it has a say."""
+    tags = read_tags(page, *MAP_TAGS) if page and not sidecars(path) else []
     name = f"GTIFF_DIR:off:{page.offset}:{path.absolute()}" if page and page.index else path.absolute()
     try:
         dataset = rasterio.open(name)
     except UnicodeError:  # rasterio takes only UTF-8, so it gets the tags in plain text
-        if not (page and tags):
+        if not tags:
             raise
         plain: Any = [
-            (*facts, re.sub(rb"[^\0-~]", b"_", value) if isinstance(value, bytes) else value, once)
-            for *facts, value, once in tags
+            (*t[:3], re.sub(rb"[^\0-~]", b"_", t[3])) if isinstance(t[3], bytes) else t for t in tags
         ]
-        shape = page.imagelength, page.imagewidth
         tifffile.imwrite(buffer := io.BytesIO(), np.zeros((1, 1), np.uint8), extratags=plain)
-        with rasterio.open(io.BytesIO(buffer.getvalue())) as dataset:
-            return Map(_calibration(dataset, shape, tags), None, False, [])
+        dataset = rasterio.open(io.BytesIO(buffer.getvalue()))
     with dataset:
-        if len(set(map(str, dataset.nodatavals))) > 1:
-            raise InputError(
-                "its bands differ in their no-data value; give them one, with gdalwarp -dstnodata"
-            )
-        calibration = _calibration(dataset, dataset.shape, tags)
-        return Map(calibration, dataset.nodata, _is_masked(dataset), list(map(Path, dataset.files)))
+        gaps = dataset.tags().get("NODATA_VALUES", "").split() or dataset.nodatavals
+        if len(set(map(str, gaps))) > 1:
+            raise InputError("its bands differ in their no-data value; give them one with gdalwarp")
+        shape = (page.imagelength, page.imagewidth) if page else dataset.shape
+        return _calibration(dataset, shape, tags), gaps[0] and float(gaps[0])
 
 
 def read_bands(path: Path) -> Raster:
@@ -73,11 +61,6 @@ def read_bands(path: Path) -> Raster:
         check_axes("YXC", (*dataset.shape, dataset.count))
         bands = dataset.read()
     return with_transparency(Raster(np.dstack(bands), "YXC")) if len(bands) > 1 else Raster(bands[0], "YX")
-
-
-def _is_masked(dataset: Any) -> bool:
-    flags = dataset.mask_flag_enums[0]
-    return MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags
 
 
 def _calibration(dataset: Any, shape: tuple[int, int], tags: Tags) -> Calibration | None:
@@ -95,9 +78,10 @@ def _calibration(dataset: Any, shape: tuple[int, int], tags: Tags) -> Calibratio
         return Calibration((1, 1), "", place)
     steps = crs.units_factor[1] * _steps(*affine[:2, :2].T)
     if ellipsoid:
-        scales = _on_the_ground(place, shape, *map(float, ellipsoid.groups()))
-        if crs.is_geographic or abs(scales.steps / steps - 1).max() > TRUE_SCALE:
-            return Calibration(tuple(scales.steps[NODES // 2, NODES // 2].tolist()), "m", place, scales)
+        ground = _on_the_ground(place, shape, *map(float, ellipsoid.groups()))
+        found = np.array(ground.by_row)[:, 1:].reshape(-1, 2)
+        if crs.is_geographic or abs(found / steps - 1).max() > TRUE_SCALE:
+            return replace(ground, place=place)
     return Calibration(tuple(steps.tolist()), "m", place)
 
 
@@ -113,29 +97,29 @@ def _fitted(points: list[Any]) -> Any:
 
 
 @lru_cache(4)  # each tile's task opens the map anew
-def _on_the_ground(place: Place, shape: tuple[int, int], radius: float, flattening: float) -> Scales:
+def _on_the_ground(place: Place, shape: tuple[int, int], radius: float, flattening: float) -> Calibration:
     """On its own ellipsoid, since a change of datum jumps at borders."""
-    start = rasterio.CRS.from_wkt(place.crs)
+    start, transform = rasterio.CRS.from_wkt(place.crs), _transform(place)
     end = rasterio.CRS.from_dict(proj="geocent", a=radius, f=flattening and 1 / flattening)
     rows, columns = (np.linspace(0, max(side - 1, 1), NODES) for side in shape)
-    centres = np.dstack(np.meshgrid(columns, rows)).reshape(-1, 1, 2) + 0.5
-    around = centres + np.array([[1, 0], [-1, 0], [0, 1], [0, -1]]) / 4
+    around = (
+        np.dstack(np.meshgrid(columns, rows))[:, :, None] + np.array([[3, 2], [1, 2], [2, 3], [2, 1]]) / 4
+    )
 
     def from_centre(points: np.ndarray) -> np.ndarray:
-        x, y = _move(_transform(place), points.reshape(-1, 2).T)
-        with suppress(Exception):  # GDAL's errors have no public class
-            return np.transpose(warp.transform(start, end, x, y, 0 * x)).reshape(-1, 4, 3)
-        # One point past the globe's edge fails them all.
-        halves = np.array_split(points, 2) if len(points) > 1 else ()
-        return np.concatenate(list(map(from_centre, halves))) if halves else np.full((1, 4, 3), np.nan)
+        x, y = _move(transform, points.reshape(-1, 2).T)
+        with suppress(Exception):  # one point past the globe's edge fails them all
+            return np.transpose(warp.transform(start, end, x, y, 0 * x)).reshape(*points.shape[:-1], 3)
+        return np.array(list(map(from_centre, points))) if points.ndim > 2 else np.full((4, 3), np.nan)
 
     with rasterio.Env(), np.errstate(all="ignore"):
-        ends = from_centre(around).reshape(NODES, NODES, 4, 3)
-        steps = 2 * _steps(ends[:, :, 0] - ends[:, :, 1], ends[:, :, 2] - ends[:, :, 3])
+        right, left, below, above = np.moveaxis(from_centre(around), 2, 0)
+        steps = 2 * _steps(right - left, below - above)
     if (lost := ~(np.isfinite(steps) & (steps > 0)).all(axis=-1)).all():
         raise InputError("its coordinates lie outside its projection; assign the right one with gdal_edit")
-    nearest = scipy.ndimage.distance_transform_edt(lost, return_distances=False, return_indices=True)
-    return Scales(rows, columns, steps[tuple(nearest)])
+    steps = steps[tuple(scipy.ndimage.distance_transform_edt(lost, None, False, True))]  # the nearest's
+    by_row = tuple(map(tuple, np.column_stack([rows, steps.reshape(NODES, -1)]).tolist()))
+    return Calibration(tuple(steps[NODES // 2, NODES // 2].tolist()), "m", place, by_row, tuple(columns))
 
 
 def _steps(across: np.ndarray, down: np.ndarray) -> np.ndarray:
@@ -147,22 +131,19 @@ def _steps(across: np.ndarray, down: np.ndarray) -> np.ndarray:
 
 def as_tags(place: Place) -> Tags:
     """Those that GDAL writes. Some projections fit only in ESRI's text."""
+    grid = {"crs": place.projection or None, "transform": _transform(place), "dtype": "uint8"}
     for flavour in ("STANDARD", "ESRI_PE"):
-        grid = {"crs": place.projection or None, "transform": _transform(place), "dtype": "uint8"}
-        rasterio.open(
-            buffer := io.BytesIO(), "w", "GTiff", 1, 1, 1, GEOTIFF_KEYS_FLAVOR=flavour, **grid
-        ).close()
+        buffer = io.BytesIO()
+        rasterio.open(buffer, "w", "GTiff", 1, 1, 1, GEOTIFF_KEYS_FLAVOR=flavour, **grid).close()
         with rasterio.open(io.BytesIO(buffer.getvalue())) as written:
             if written.crs or not place.crs:
-                with tifffile.TiffFile(io.BytesIO(buffer.getvalue())) as tiff:
-                    return read_tags(tiff.pages.first, *MAP_TAGS)
+                return read_tags(tifffile.TiffFile(io.BytesIO(buffer.getvalue())).pages.first, *MAP_TAGS)
     raise InputError("a GeoTIFF cannot hold its projection; give it another with gdalwarp")
 
 
 class Scene:
     def __init__(self, dataset: Any, page: tifffile.TiffPage) -> None:
         self._dataset, self._page = dataset, page
-        self.files = list(map(Path, dataset.files))
 
     def read(self, box: Span) -> np.ndarray:
         """By the page's own axes. LERC keeps NaN and transparency in a mask that other decoders drop."""
@@ -173,7 +154,7 @@ class Scene:
 
     def masked(self, raster: Raster, box: Span) -> Raster:
         """Transparent where the mask in the file, or beside it, says that there is no data."""
-        if not _is_masked(self._dataset):
+        if list(self._dataset.mask_flag_enums[0]) != [MaskFlags.per_dataset]:
             return raster
         valid = self._dataset.read_masks(1, window=_window(box)) > 0
         opacity = np.uint8(255) if raster.alpha is None else raster.alpha
@@ -189,13 +170,17 @@ def open_scene(path: Path, page: tifffile.TiffPage) -> Iterator[Scene]:
 def to_map(place: Place, points: ArrayLike, crs: str = DEGREES) -> np.ndarray:
     """From rows of x and y, in pixels from the picture's top left corner."""
     own = _move(_transform(place), np.asarray(points, float).reshape(-1, 2).T)
-    return (_project(place.crs, crs, own) if place.crs else own).T
+    with _projecting():
+        return np.transpose(warp.transform(place.crs, crs, *own) if place.crs else own)
 
 
 def to_pixels(place: Place, points: ArrayLike, crs: str = DEGREES) -> np.ndarray:
     """The way back."""
     given = np.asarray(points, float).reshape(-1, 2).T
-    return _move(~_transform(place), _project(crs, place.crs, given) if place.crs else given).T
+    with _projecting():
+        return _move(
+            ~_transform(place), np.array(warp.transform(crs, place.crs, *given)) if place.crs else given
+        ).T
 
 
 def reproject(band: np.ndarray, own: Place, place: Place, out: np.ndarray) -> None:
@@ -203,11 +188,6 @@ def reproject(band: np.ndarray, own: Place, place: Place, out: np.ndarray) -> No
     grids = {"src_transform": _transform(own), "dst_transform": _transform(place)}
     with _projecting():
         warp.reproject(band, out, src_crs=own.crs, dst_crs=place.crs, init_dest_nodata=False, **grids)
-
-
-def _project(start: Any, end: Any, points: np.ndarray) -> np.ndarray:
-    with _projecting():
-        return np.array(warp.transform(start, end, *points))
 
 
 @contextmanager

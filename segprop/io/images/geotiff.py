@@ -21,20 +21,20 @@ Tags = list[tuple[Any, ...]]
 
 def is_map(page: "TiffPage") -> bool:
     is_tagged = TIE_POINTS in page.tags or TRANSFORMATION in page.tags
-    return is_tagged or has_sidecar(Path(page.parent.filehandle.path))
+    return is_tagged or bool(sidecars(Path(page.parent.filehandle.path)))
 
 
-def has_sidecar(path: Path) -> bool:
-    """Whether a world file, or another beside it, may say where it lies or what it lacks."""
+def sidecars(path: Path) -> list[Path]:
+    """World files, and others beside it that say where it lies or what it lacks."""
 
     def beside(*suffixes: str) -> list[Path]:
         names = (path.stem + case(each) for each in suffixes for case in (str, str.lower, str.upper))
         return [each for each in map(path.with_name, set(names)) if os.path.isfile(each)]  # noqa: PTH113 (a name may be too long)
 
     own = path.suffix
-    return bool(beside(f"{own[:2]}{own[-1:]}w", f"{own}w", ".wld")) or any(
-        PLACING.search(each.read_bytes()) for each in beside(f"{own}.aux.xml", f"{own}.aux", ".aux", ".tab")
-    )
+    others = beside(f"{own}.aux.xml", f"{own}.aux", ".aux", ".tab")
+    placing = [each for each in others if PLACING.search(each.read_bytes())]
+    return sorted(beside(f"{own[:2]}{own[-1:]}w", f"{own}w", ".wld") + placing)
 
 
 def map_tags(calibration: Calibration | None) -> Tags:

@@ -16,7 +16,7 @@ from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError, needing_extra
 from segprop.core.limits import MAX_PIXELS, check_size
 from segprop.io.images import deep
-from segprop.io.images.geotiff import has_sidecar
+from segprop.io.images.geotiff import sidecars
 from segprop.io.images.raster import ORIENTATIONS, Raster, Selection, is_lossy_webp, upright, with_axes
 
 T = TypeVar("T")
@@ -38,18 +38,17 @@ def read(path: Path, selection: Selection) -> Raster:
 
     with path.open("rb") as file:
         is_jp2 = file.read(len(JP2)) == JP2
-        is_map = (is_jp2 and MAP_BOXES.search(file.read(2**20))) or has_sidecar(path)
+        is_map = (is_jp2 and MAP_BOXES.search(file.read(2**20))) or sidecars(path)
     if not is_map:
         return with_axes(with_picture(path, decode_file), selection.axes)
     with needing_extra("maps"):
         from segprop.io.images import gdal
     if not is_jp2 and with_picture(path, _orientation) in ORIENTATIONS:
         raise InputError("it is stored turned, which a map cannot be; save it upright and place it again")
-    raster, own = gdal.read_bands(path) if is_jp2 else with_picture(path, decode_file), gdal.locate(path)
-    calibration, measured = own.calibration or raster.calibration, raster.palette is None
-    return with_axes(
-        replace(raster, calibration=calibration, no_data=own.no_data, measured=measured), selection.axes
-    )
+    raster = gdal.read_bands(path) if is_jp2 else with_picture(path, decode_file)
+    calibration, no_data = gdal.locate(path)
+    raster = replace(raster, calibration=calibration, no_data=no_data, measured=raster.palette is None)
+    return with_axes(raster, selection.axes)
 
 
 def is_unread(picture: Image.Image) -> bool:

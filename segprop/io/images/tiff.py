@@ -19,7 +19,7 @@ from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
 from segprop.core.limits import fits
 from segprop.io.images.formats import FOR_CLIPS, GDAL, OME_SUFFIXES
-from segprop.io.images.geotiff import map_tags
+from segprop.io.images.geotiff import is_map, map_tags
 from segprop.io.images.raster import Raster, Selection, check_axes, is_lossy_webp, upright
 from segprop.io.images.tiff_colours import JPEG, first_bytes, interpret, tags_alpha
 from segprop.io.images.tiff_layout import TiffLayout, own_axes
@@ -45,7 +45,9 @@ def read(path: Path, selection: Selection) -> Raster:
         with_alpha = True if not selection.is_image and page.dtype == np.uint8 and tags_alpha(page) else None
         with open_scene(path, layout, axes) as scene:
             pixels = scene.read(box) if scene else layout.read()
-            raster = as_raster(pixels, layout.axes, axes, page, layout.calibration, with_alpha, layout.map)
+            raster = as_raster(
+                pixels, layout.axes, axes, page, layout.calibration, with_alpha, layout.no_data
+            )
             return scene.masked(raster, box) if scene else raster
 
 
@@ -58,7 +60,6 @@ def open_scene(path: Path, layout: TiffLayout, axes: str | None) -> AbstractCont
         page.compression == tifffile.COMPRESSION.LERC
         or any(each.keyframe.is_mask for each in islice(page.parent.pages, 1, 32) if each.keyframe)
         or path.with_name(f"{path.name}.msk").is_file()
-        or (layout.map and layout.map.is_masked)
     )
     return GDAL.load().open_scene(path, page) if is_gdals else nullcontext()
 
@@ -78,7 +79,7 @@ def as_raster(
     page: tifffile.TiffPage,
     calibration: Calibration | None,
     with_alpha: bool | None = None,
-    on_map: Any = None,
+    no_data: float | None = None,
 ) -> Raster:
     raster = Raster(
         pixels,
@@ -86,10 +87,10 @@ def as_raster(
         lossy=_is_lossy(page),
         calibration=calibration,
         profile=page.tags.valueof("InterColorProfile"),
-        no_data=on_map.no_data if on_map and on_map.no_data is not None else _no_data(page),
+        no_data=_no_data(page) if no_data is None else no_data,
         notes=str(page.tags.valueof(NOTES_TAG, "")).encode(errors="replace"),
     )
-    raster = upright(raster, 1 if on_map else page.tags.valueof("Orientation", 1))  # as GDAL shows it
+    raster = upright(raster, 1 if is_map(page) else page.tags.valueof("Orientation", 1))  # as GDAL shows it
     if axes and len(axes) == len(stored):
         if "S" in stored and axes[stored.index("S")] != "C":
             return replace(raster, axes=axes)

@@ -24,8 +24,8 @@ class TiffLayout:
     calibration: Calibration | None
     ome: dict[str, str]
     """The attributes of OME's Pixels element, if it has one."""
-    map: Any
-    """What GDAL says of a map, or None."""
+    no_data: float | None
+    """A map's, which a file beside it may give."""
 
     @classmethod
     def of(cls, tiff: tifffile.TiffFile, axes: str | None, wanted: int | None = None) -> "TiffLayout":
@@ -41,8 +41,10 @@ class TiffLayout:
         index = choose_series(found, wanted, without_companions(found))
         parts = _parts(groups[index], axes)
         page = parts[0].keyframe
-        own = GDAL.load().locate(Path(tiff.filehandle.path), page) if is_map(page) else None
-        return cls(parts, (own and own.calibration) or scales[index], facts[index], own)
+        placed, no_data = (
+            GDAL.load().locate(Path(tiff.filehandle.path), page) if is_map(page) else (None, None)
+        )
+        return cls(parts, placed or scales[index], facts[index], no_data)
 
     @property
     def stacked(self) -> bool:

@@ -13,7 +13,7 @@ import tifffile
 from segprop.core.arrays.tiles import Span, cells, shape_of
 from segprop.core.errors import InputError
 from segprop.io.images.formats import FOR_CLIPS
-from segprop.io.images.geotiff import COEFFICIENTS, map_tags, read_tags
+from segprop.io.images.geotiff import COEFFICIENTS, is_map, map_tags, read_tags, sidecars
 from segprop.io.images.raster import ORIENTATIONS, Raster
 from segprop.io.images.tiff import as_raster, open_scene
 from segprop.io.images.tiff_colours import has_alpha
@@ -41,11 +41,7 @@ class TiffSlide(Slide):
         self.scale_is_in_tags = not spacing and layout.calibration == read_resolution(self._page)
         others = ElementTree.fromstring(tiff.ome_metadata or "<OME/>").iterfind(".//{*}UUID[@FileName]")
         self.sources = sorted({path, *(path.parent / each.attrib["FileName"] for each in others)})
-        self.sources += (
-            [each for each in (layout.map or scene).files if not each.samefile(path)]
-            if layout.map or scene
-            else []
-        )
+        self.sources += [*sidecars(path), *filter(Path.is_file, [path.with_name(f"{path.name}.msk")])]
         tags = self._page.tags
         self.geotags = map_tags(layout.calibration) or read_tags(self._page, COEFFICIENTS)
         self.resolution: dict[str, Any] = {}
@@ -64,7 +60,7 @@ class TiffSlide(Slide):
                 f"--axes {self._given} does not fit its shape {layout.shape}; give one letter per axis"
             )
         check_real(np.dtype(page.dtype))
-        if page.tags.valueof("Orientation", 1) in ORIENTATIONS and not layout.map:
+        if page.tags.valueof("Orientation", 1) in ORIENTATIONS and not is_map(page):
             raise InputError("it is stored turned, so it cannot be read in tiles; save it upright")
         in_pages = layout.shape[-page.ndim :] == page.shape
         if self._offset is None and not (in_pages and math.prod(page.chunks) <= LARGEST_SEGMENT):
@@ -92,7 +88,7 @@ class TiffSlide(Slide):
         sides = zip(self._letters, self._layout.shape, strict=True)
         pixels = self._stored(tuple(spans.get(axis, slice(0, side)) for axis, side in sides))
         raster = as_raster(
-            pixels, self._layout.axes, self._given, self._page, None, self._has_alpha, self._layout.map
+            pixels, self._layout.axes, self._given, self._page, None, self._has_alpha, self._layout.no_data
         )
         return self._scene.masked(raster, box) if self._scene else raster
 
