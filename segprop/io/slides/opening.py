@@ -33,6 +33,7 @@ class SlideFile:
     axes: str | None = None
     spacing: tuple[float, ...] | None = None
     series: int | None = None
+    time: int | None = None
 
     @property
     def stem(self) -> str:
@@ -63,7 +64,9 @@ class SlideFile:
         if is_zarr(self.path):
             from segprop.io.slides.zarr_slide import ZarrSlide
 
-            return ZarrSlide(self.path, axes, self.spacing, self.series)
+            return ZarrSlide(self.path, axes, self.spacing, self.series, self.time)
+        if self.time is not None:
+            raise InputError("only Zarr goes a tile at a time with --time; save that point with segprop crop")
         if not self.path.exists():
             raise InputError("there is no such file; check the path")
         if not may_be_slide(self.path):

@@ -10,7 +10,7 @@ import numpy as np
 from segprop.core.arrays.tiles import Span
 from segprop.core.errors import InputError, needing_extra
 from segprop.io.images.raster import Raster
-from segprop.io.images.series import Series, choose_series, without_companions
+from segprop.io.images.series import Series, choose_series, choose_time, without_companions
 from segprop.io.slides.ngff import (
     ATTRIBUTES,
     FIVE_AXES,
@@ -33,7 +33,12 @@ class ZarrSlide(Slide):
     """The full-size level. A single slice is a flat picture."""
 
     def __init__(
-        self, path: Path, axes: str | None, spacing: tuple[float, ...] | None, series: int | None
+        self,
+        path: Path,
+        axes: str | None,
+        spacing: tuple[float, ...] | None,
+        series: int | None,
+        time: int | None = None,
     ) -> None:
         with needing_extra("zarr"):
             import zarr
@@ -58,6 +63,7 @@ class ZarrSlide(Slide):
         stored = described[0]
         self._letters = "".join(own.letter for own in stored)
         sides = dict(zip(self._letters, self._array.shape, strict=True))
+        self._first = 0 if time is None else choose_time(sides.pop("T", 1), time)
         self._space = "ZYX" if sides.get("Z", 1) > 1 else "YX"
 
         by_letter = {own.letter: own for own in stored}
@@ -79,7 +85,9 @@ class ZarrSlide(Slide):
         return [own for own in level if own.letter != "C" or self.version in FIVE_AXES]
 
     def _raster(self, box: Span, frame: int) -> Raster:
-        spans = {"T": frame, "Z": 0, "C": slice(None)} | dict(zip(self._space, box, strict=True))
+        spans = {"T": self._first + frame, "Z": 0, "C": slice(None)} | dict(
+            zip(self._space, box, strict=True)
+        )
         pixels = self._array[tuple(spans[axis] for axis in self._letters)]
         kept = [axis for axis in self._letters if isinstance(spans[axis], slice)]
         wanted = self._space + "C" * ("C" in kept)
