@@ -246,6 +246,8 @@ def test_what_cannot_be_placed_rightly_is_refused(run):
     scene("bent.tif", PHOTO, transform=None, gcps=bent), scene("lost.tif", PHOTO, "EPSG:4326")
     assert run("segment", "bent.tif", "--click", "48,48,1").refused("control points")
     assert run("segment", "lost.tif", "--click", "48,48,1").refused("outside its projection")
+    tifffile.imwrite("cut.tif", PHOTO), Path("cut.tfw").write_text("0.5\n0\n")
+    assert run("segment", "cut.tif", "--click", "48,48,1").refused("world file")
 
 
 def test_only_a_map_needs_the_extra(run, monkeypatch):

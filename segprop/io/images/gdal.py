@@ -52,7 +52,10 @@ def locate(path: Path, page: tifffile.TiffPage | None = None) -> tuple[Calibrati
         if len(set(map(str, gaps))) > 1:
             raise InputError("its bands differ in their no-data value; give them one with gdalwarp")
         shape = (page.imagelength, page.imagewidth) if page else dataset.shape
-        return _calibration(dataset, shape, tags), gaps[0] and float(gaps[0])
+        calibration = _calibration(dataset, shape, tags)
+    if not calibration and any("w" in each.suffix.lower() for each in sidecars(path)):
+        raise InputError("its world file does not place it; mend that file, or remove it")
+    return calibration, gaps[0] and float(gaps[0])
 
 
 def read_bands(path: Path) -> Raster:

@@ -33,9 +33,9 @@ def on_picture(annotation: ShapeList, size: tuple[int, ...], place: Place | None
 
 
 def _projected(shapes: Sequence[Shape], crs: str, place: Place) -> list[Shape]:
-    geotiff = GDAL.load()
+    gdal = GDAL.load()
     try:
-        return moved(shapes, lambda points: geotiff.to_pixels(place, points, crs))
+        return moved(shapes, lambda points: gdal.to_pixels(place, points, crs))
     except Exception as error:  # PROJ's errors have no public base
         raise InputError(
             f"its coordinates cannot be laid on the picture as {crs} ({error}), so the two do not overlap in "
