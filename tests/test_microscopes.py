@@ -15,6 +15,7 @@ from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
 from segprop.io.frames.opening import open_clip
 from segprop.io.images.read import read_image
+from segprop.io.truth import read_labels
 
 PHOTO, STROKES, TRUTH = shapes()
 STACKS = np.random.default_rng(0).integers(0, 4096, (2, 5, 20, 24, 2), np.uint16)
@@ -192,6 +193,19 @@ def test_track_learn_and_paint_take_a_time_series(run, tmp_path, path):
     assert is_clip(path) and np.array_equal(read_picture(path / "00002.png").pixels, MOVING[2, 0, 0])
 
 
+def test_each_command_reads_the_point_that_it_is_given(run, tmp_path, path):
+    (tmp_path / "in").mkdir()
+    path, strokes = save_lapse(tmp_path / "in" / path.name, MOVING), save(tmp_path / "s" / "a.png", STROKES)
+    assert run("crop", path, "--time", 2, "-o", "c.tif").status == 0
+    assert np.array_equal(read_image("c.tif").pixels, MOVING[2, 0, 0])
+    assert run("learn", path, "--time", 0, "--scribbles", strokes, "-o", "a.model").status == 0
+    for time in (0, 2):  # the second run must not reuse the first one's result
+        assert run("segment", path, "--time", time, "--model", "a.model", "-o", "m.tif").status == 0
+        assert run("batch", "in", "--time", time, "--model", "a.model", "-o", "out").status == 0
+        for mask in ("m.tif", *Path("out/masks").glob("a.[pt]*"))[:2]:
+            assert np.mean(read_labels(Path(mask)) == np.roll(TRUTH, 3 * time, axis=1)) > 0.99
+
+
 def test_axes_say_which_is_time_in_a_tiff(tmp_path):
     tifffile.imwrite(path := tmp_path / "a.tif", STACKS[0, ..., 0], imagej=True, metadata={"axes": "ZYX"})
     assert np.array_equal(read_image(path, "TYX", time=4).pixels, STACKS[0, 4, ..., :1])
@@ -239,3 +253,11 @@ def test_a_plane_that_is_missing_is_not_made_up(tmp_path, lacking):
     planes = {key: each for key, each in planes_of(LAPSE[:1, :1]).items() if key[2:] not in lacking}
     with pytest.raises(InputError, match=f"only {10 - len(lacking)} of the 10 planes"):
         read_image(save_planes(tmp_path / "a.czi", planes))
+
+
+def test_a_time_point_of_zarr_is_cropped(run):
+    zarr = pytest.importorskip("zarr")
+    zarr.save_array("a.zarr", pixels := STACKS[0, ..., 0])
+    assert run("crop", "a.zarr", "--axes", "TYX", "--time", 3, "-o", "c.tif").status == 0
+    assert np.array_equal(tifffile.imread("c.tif"), pixels[3])
+    assert run("crop", "a.zarr", "--axes", "ZYX", "--time", 3, "-o", "d.tif").refused("leave --time out")

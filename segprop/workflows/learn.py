@@ -69,7 +69,7 @@ def learn_crop(
     """From strokes of the crop's size. Unless told otherwise it finds all, as a model for a slide must."""
     check_apart([out], [slide])
     check_model_target(out, [scribbles, legend_path(scribbles)])
-    image = read_crop(SlideFile(slide, options.axes, options.spacing, options.series), corners)
+    image = read_crop(SlideFile(slide, options.axes, options.spacing, options.series, options.time), corners)
     example = Example(
         str(slide),
         image,

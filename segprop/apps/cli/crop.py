@@ -13,8 +13,9 @@ def run(
     crop: tuple[int, ...] | None,
     output: Path,
     series: int | None,
+    time: int | None,
     axes: str | None,
     spacing: tuple[float, ...] | None,
 ) -> None:
-    save_crop(SlideFile(image, axes, spacing, series), crop, output)
+    save_crop(SlideFile(image, axes, spacing, series, time), crop, output)
     click.echo(click.format_filename(output))

@@ -32,10 +32,10 @@ def run(
         mask_holds=("--masks", masks), unmarked=("--scribbles", scribbles), palette=("--scribbles", scribbles)
     )
     options = take_options(rest)
-    if crop or is_zarr(images):
+    if crop or is_zarr(images) or (options.time is not None and images.is_file()):
         if masks or len(scribbles) != 1:
             raise click.UsageError(
-                "a crop takes one picture of strokes; give --scribbles once, and no --masks"
+                "a crop or a time point takes one picture of strokes; give --scribbles once, and no --masks"
             )
         model, leaning = learn_crop(images, crop, scribbles[0], output, options)
         if cause := why_not_in_tiles(model.find, model.features):

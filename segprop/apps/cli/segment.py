@@ -70,7 +70,7 @@ def run(
     options = take_options(flags, scribble_file)
     request, file = (
         _make_request(image, flags),
-        SlideFile(image, options.axes, options.spacing, options.series),
+        SlideFile(image, options.axes, options.spacing, options.series, options.time),
     )
     if goes_by_tiles(file, options, request, _flag_for_whole(), bool(jobs or scheduler)):
         paths, facts, counts, scores = _in_tiles(file, options, request, jobs, scheduler)

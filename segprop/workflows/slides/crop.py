@@ -15,14 +15,14 @@ from segprop.io.atomic import check_apart, check_outputs
 from segprop.io.images.formats import TIFF_SUFFIXES
 from segprop.io.images.read import read_image
 from segprop.io.masks import encode_array, encode_picture, format_suffix
-from segprop.io.slides.opening import SlideFile, may_be_slide
+from segprop.io.slides.opening import SlideFile, is_zarr, may_be_slide
 from segprop.io.writer import save
 
 
 def read_crop(file: SlideFile, corners: tuple[int, ...] | None) -> Image:
-    """`corners` are as the user gives them, with x first. A time series gives its first frame."""
-    if not may_be_slide(file.path):
-        photo = read_image(file.path, file.axes, file.spacing, series=file.series)
+    """`corners` are as the user gives them, with x first. Zarr gives its first time point unless told."""
+    if not may_be_slide(file.path) or (file.time is not None and not is_zarr(file.path)):
+        photo = read_image(file.path, file.axes, file.spacing, series=file.series, time=file.time)
         with blaming(file.path):
             return photo.crop(_box(corners, photo.shape))
     with file.open() as slide:
@@ -45,9 +45,8 @@ def save_crop(file: SlideFile, corners: tuple[int, ...] | None, out: Path) -> No
     check_outputs([out], [file.path])
     photo = read_crop(file, corners)
     contents = _as_png(photo, out) if out.suffix.lower() == ".png" else _as_tiff(photo, out)
-    save(
-        {out: contents}, f"{file.path.resolve()} {file.series} {corners}"
-    )  # strokes belong to one part of the slide
+    part = f"{file.series} {corners}" + ("" if file.time is None else f" {file.time}")
+    save({out: contents}, f"{file.path.resolve()} {part}")  # strokes belong to one part of the slide
 
 
 def _as_png(photo: Image, out: Path) -> bytes:

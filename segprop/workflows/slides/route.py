@@ -24,7 +24,7 @@ def goes_by_tiles(
 ) -> bool:
     """`flag` is any that needs the whole picture. `shared_out` is whether the user has named workers."""
     only_tiles = is_zarr(file.path) or request.targets["mask"].suffix.lower() == ".zarr"
-    if not (only_tiles or may_be_slide(file.path)):
+    if not (only_tiles or (may_be_slide(file.path) and file.time is None)):
         return False
     from segprop.io.images.tiff import is_past_limits  # tifffile is slow to import
 

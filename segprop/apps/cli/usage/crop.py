@@ -19,7 +19,7 @@ command = Command(
                 help="The picture: .tif keeps all, and .png is for painting on.",
             ),
         ],
-        "Reading": [*shared.layout],
+        "Reading": [*shared.layout, shared.time],
     },
     [
         "crop slide.svs --crop 0,0,2000,2000 -o part.png",

@@ -24,7 +24,7 @@ command = Command(
             shared.features,
             shared.channels,
         ],
-        "Reading": [shared.unmarked, shared.palette, shared.mask_holds, *shared.layout],
+        "Reading": [shared.unmarked, shared.palette, shared.mask_holds, *shared.layout, shared.time],
     },
     [
         "learn pictures --scribbles strokes -o cells.segprop",
