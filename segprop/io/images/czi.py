@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -32,15 +33,13 @@ def read(path: Path, selection: Selection) -> Raster:
         boxes: Any = file.scenes_bounding_rectangle_no_pyramid or {
             None: file.total_bounding_rectangle_no_pyramid
         }
-        scenes = _tiles(file)
+        scenes = _survey(path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
         found = [
-            Series(names.get(str(key), ""), space_of(_sizes(tiles, boxes[key])))
-            for key, tiles in scenes.items()
+            Series(names.get(str(key), ""), space_of(_sizes(own[0], boxes[key])))
+            for key, own in scenes.items()
         ]
         scene = list(scenes)[choose_series(found, selection.series)]
-        box, points = boxes[scene], list(_split(scenes[scene], "T").values())
-        if _count_planes(points[-1]) < _count_planes(points[0]):
-            points.pop()  # the recording was stopped within it
+        box, points = boxes[scene], scenes[scene]
         tiles = points[choose_time(len(points), selection.time)]
         sizes = _sizes(tiles, box)
         check_sizes(sizes | {"S": 3 if "Bgr" in tiles[0].pixel_type else 1})
@@ -68,8 +67,9 @@ def read(path: Path, selection: Selection) -> Raster:
     return raster if covered.all() else replace(raster, alpha=covered.reshape(shape))
 
 
-def _tiles(file: Any) -> dict[Any, list[Tile]]:
-    """By scene."""
+@lru_cache(1)  # a clip asks for each of its frames
+def _survey(path: Path, *_stamp: int) -> dict[Any, list[list[Tile]]]:
+    """The tiles of each scene's time points, without a last one within which the recording was stopped."""
     scenes = defaultdict(list)
 
     def keep(_: int, block: Any) -> bool:
@@ -77,8 +77,13 @@ def _tiles(file: Any) -> dict[Any, list[Tile]]:
         scenes[plane.pop("S", None)].append(Tile(plane, block.logicalRect, block.pixelType.name))
         return True
 
-    file.enumerate_subblocks_subset(keep, only_layer0=True)
-    return dict(sorted(scenes.items()))
+    with open_czi(str(path)) as file:
+        file.enumerate_subblocks_subset(keep, only_layer0=True)
+    points = {key: list(_split(scenes[key], "T").values()) for key in sorted(scenes)}
+    return {
+        key: own[:-1] if _count_planes(own[-1]) < _count_planes(own[0]) else own
+        for key, own in points.items()
+    }
 
 
 def _split(tiles: list[Tile], axis: str) -> dict[int, list[Tile]]:
