@@ -3,6 +3,7 @@
 import io
 import logging
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -38,7 +39,8 @@ def locate(path: Path, page: tifffile.TiffPage | None = None) -> tuple[Calibrati
     tags = read_tags(page, *MAP_TAGS) if page and not sidecars(path) else []
     name = f"GTIFF_DIR:off:{page.offset}:{path.absolute()}" if page and page.index else path.absolute()
     try:
-        dataset = rasterio.open(name)
+        with warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
+            dataset = rasterio.open(name)
     except UnicodeError:  # rasterio takes only UTF-8, so it gets the tags in plain text
         if not tags:
             raise
