@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from segprop.core.errors import InputError
 from segprop.io.frames.clip import Timing
 from segprop.io.frames.listed import ListedClip
 from segprop.io.frames.opening import open_clip
+from segprop.io.images.read import read_image
 from segprop.workflows.doubt import least_sure
 
 
@@ -159,3 +161,20 @@ def test_a_video_that_cannot_be_converted_gets_one_line(run, tmp_path):
     path = lossless(tmp_path / "a.mkv", frames, "rgb24", colorspace=14)  # ICtCp
     ran = run("track", path, "--scribbles", save(tmp_path / "0.png", strokes[0]), "-o", "out")
     assert ran.refused("a.mkv", "cannot be converted", "H.264")
+
+
+def test_a_folder_of_dicom_volumes_in_time_is_a_clip_of_stacks(run):
+    pytest.importorskip("pydicom")
+    from test_scans import MARKS, VOXELS, dicom
+
+    for point in (1, 2):
+        for path in dicom("one", voxels=VOXELS + point, TemporalPositionIdentifier=point).iterdir():
+            (folder := Path("scan")).mkdir(exist_ok=True)
+            path.rename(folder / f"{point}{path.name}.dcm")
+    assert np.array_equal(np.array(list(open_clip(folder)))[..., 0], [VOXELS + 1, VOXELS + 2])
+    Path("s").mkdir(), tifffile.imwrite("s/00000.tif", MARKS)
+    assert run("track", "scan", "--scribbles", "s", "-o", "out").status == 0
+    mask = read_image("out/masks/00001.nii.gz")
+    assert mask.shape == VOXELS.shape and np.allclose(
+        mask.place.affine, read_image(folder, time=1).place.affine
+    )

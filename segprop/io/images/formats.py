@@ -156,12 +156,12 @@ def is_time_series(
 ) -> bool:
     """`unnamed` is whether an axis that a TIFF does not name is time."""
     with decoding(path):
-        if is_tiff(path):
+        if path.is_file() and is_tiff(path):
             import tifffile  # slow to import
 
             with tifffile.TiffFile(path) as tiff:
                 return TIFF_TIMES.load().has_time(tiff, axes and axes.upper(), series, unnamed)
-        if is_instruments(path):
+        if path.is_dir() or is_instruments(path):
             try:  # no file has this point, so its reader answers before it decodes any
                 _format_of(path).load().read(path, Selection(None, series, True, -1))
             except TimeError as error:
