@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from segprop.core.errors import InputError
@@ -31,8 +33,9 @@ class Calibration:
     unit: str = ""
     """As the file spells it, or empty."""
     place: Place | None = None
-    by_row: tuple[tuple[float, ...], ...] = ()
-    """Rows with their own steps, on a map whose scale changes with latitude. `steps` are the middle's."""
+    by_row: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
+    """Where a map's scale varies: rows, each with its steps at `columns`. `steps` are the middle's."""
+    columns: tuple[float, ...] = field(default=(0,), repr=False)
 
     @classmethod
     def of(cls, steps: Iterable[float], unit: str = "") -> "Calibration | None":
@@ -62,10 +65,20 @@ class Calibration:
         down, across = (1 / convert(step, self.unit, "in") for step in self.steps[-2:])
         return across, down
 
-    def steps_at(self, rows: ArrayLike) -> np.ndarray:
-        """The steps of a pixel in each of these rows, along a new last axis."""
-        known, *steps = np.transpose(self.by_row or [(0, *self.steps)])
-        return np.stack([np.interp(np.asarray(rows), known, each) for each in steps], axis=-1)
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return np.array(self.by_row or [(0, *self.steps)], float)
+
+    def steps_at(self, rows: ArrayLike, columns: ArrayLike | None = None) -> np.ndarray:
+        """Those of each of these pixels, along a new last axis. The middle column is the default."""
+        pairs = (
+            (rows, self._table[:, 0]),
+            (np.mean(self.columns) if columns is None else columns, self.columns),
+        )
+        at = np.broadcast_arrays(*(np.interp(np.array(a, ndmin=1), b, range(len(b))) for a, b in pairs))
+        grids = self._table[:, 1:].reshape(len(self._table), len(self.columns), -1).transpose(2, 0, 1)
+        steps = np.stack([scipy.ndimage.map_coordinates(each, at, order=1) for each in grids], axis=-1)
+        return steps if np.ndim(rows) else steps[0]
 
     def transposed(self) -> "Calibration":
         *depth, height, width = self.steps
@@ -77,14 +90,14 @@ class Calibration:
 
     def sampled(self, starts: Sequence[float], factors: Sequence[float]) -> "Calibration":
         """That of a picture whose pixels lie at every so many of these: a crop, or a scaled copy."""
-
-        def scaled(steps: Sequence[float]) -> tuple[float, ...]:
-            return tuple(np.multiply(steps, factors[-len(steps) :]).tolist())
-
-        by_row = tuple(((row - starts[-2]) / factors[-2], *scaled(own)) for row, *own in self.by_row)
-        return Calibration(
-            scaled(self.steps), self.unit, self.place and self.place.sampled(starts, factors), by_row
-        )
+        steps = tuple(np.multiply(self.steps, factors[-len(self.steps) :]).tolist())
+        own = replace(self, steps=steps, place=self.place and self.place.sampled(starts, factors))
+        if not self.by_row:
+            return own
+        scaled = self._table[:, 1:] * np.tile(factors[-2:], len(self.columns))
+        by_row = np.column_stack([(self._table[:, 0] - starts[-2]) / factors[-2], scaled]).tolist()
+        columns = tuple((each - starts[-1]) / factors[-1] for each in self.columns)
+        return replace(own, by_row=tuple(map(tuple, by_row)), columns=columns)
 
 
 def standard_unit(unit: str) -> str | None:

@@ -2,7 +2,8 @@
 
 import io
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
 from segprop.core.palette import Colour
 from segprop.io.images.formats import BY_SUFFIX, OME_SUFFIXES, suffix_of
-from segprop.io.images.pillow import NOTES_CHUNK
+from segprop.io.images.pillow import NOTES_CHUNK, with_picture
 from segprop.io.images.png import encode_photo
 from segprop.io.images.raster import Raster
 
@@ -24,8 +25,9 @@ MAX_DPI = 65535  # JPEG holds no more
 
 def natural_suffix(largest_id: int, ndim: int, calibration: Calibration | None = None) -> str:
     """The picture's own kind of file, where a PNG would lose its place."""
-    if calibration and calibration.place:
-        return calibration.place.suffix
+    if calibration and (place := calibration.place):
+        # ITK reads no shear from a NIfTI, unless it is as wrong about the scan.
+        return ".seg.nrrd" if not (place.is_map or place.header) and place.is_sheared else place.suffix
     return ".png" if largest_id <= 255 and ndim == 2 else ".tif"
 
 
@@ -53,11 +55,24 @@ def encode_mask(
     calibration: Calibration | None = None,
     names: Mapping[int, str] | None = None,
     notes: bytes = b"",
+    sources: Iterable[Path] = (),
 ) -> bytes:
+    """The segments of Slicer's files among the `sources` keep their tags."""
     if suffix.lower() != ".png":
+        tags: dict[str, dict[str, str]] = {}
+        for path in sources if suffix.lower() == ".seg.nrrd" else ():
+            if suffix_of(path).startswith(".seg.") and path.is_file():
+                tags |= BY_SUFFIX[".nrrd"].load().segment_tags(path)
         classes = {class_id: (colour, (names or {}).get(class_id)) for class_id, colour in colours.items()}
         return _encode(
-            Raster(labels, "ZYX"[-labels.ndim :], calibration=calibration, classes=classes, notes=notes),
+            Raster(
+                labels,
+                "ZYX"[-labels.ndim :],
+                calibration=calibration,
+                classes=classes,
+                tags=tags,
+                notes=notes,
+            ),
             suffix,
         )
     if max(colours, default=0) > 255:
@@ -76,6 +91,26 @@ def encode_array(
 ) -> bytes:
     """In any format that keeps values. `axes` ends in S where a pixel has several."""
     return _encode(Raster(array, axes, calibration=calibration, profile=profile), suffix)
+
+
+def encode_like(raster: Raster, path: Path) -> bytes:
+    """What was read from that file, and then changed, in the file's format and mode."""
+    if suffix_of(path) in WRITERS:
+        colours = [] if raster.palette is None else map(tuple, raster.palette.tolist())
+        classes = raster.classes or {index: (colour, None) for index, colour in enumerate(colours)}
+        axes = raster.axes.replace("C", "S")
+        return _encode(replace(raster, axes=axes, classes=classes, notes=b""), format_suffix(path))
+    kind, mode, info = with_picture(path, lambda own: (own.format, own.mode, own.info))
+    picture = Image.fromarray(raster.pixels)
+    if raster.palette is not None:
+        picture.putpalette(raster.palette.tobytes())
+    if mode == "1" and np.isin(raster.pixels, (0, 255)).all():
+        picture = picture.convert("1")
+    elif mode.endswith("A"):
+        picture.putalpha(255 if raster.alpha is None else Image.fromarray(raster.alpha))
+    kept = {name: info[name] for name in ("dpi", "transparency") if name in info}
+    picture.save(buffer := io.BytesIO(), kind, quality=100, lossless=True, optimize=False, **kept)
+    return buffer.getvalue()
 
 
 def _encode(raster: Raster, suffix: str) -> bytes:
