@@ -29,7 +29,7 @@ NEVER = [
 SOMETIMES = {
     None: {"scribbles", "boxes", "clicks", "background", "channel_axis", "spacing", "neighbours", "position",
            "progress", "class_id", "min_size", "ignore", "mu", "exact", "crop", "clamp", "channels",
-           "series", "masks", "model", "mask_holds", "palette", "allow_foreign", "plain"},
+           "series", "time", "masks", "model", "mask_holds", "palette", "allow_foreign", "plain"},
     False: {"exact", "crop", "clamp", "progress", "allow_foreign", "plain"},
     True: {"exact", "crop", "clamp", "allow_foreign", "plain"},
     2.5: {"position", "min_size", "mu"},

@@ -58,13 +58,25 @@ def test_every_tiff_of_a_stack_is_calibrated(run, options):
         with tifffile.TiffFile(path) as tiff:
             assert (tiff.imagej_metadata["unit"], tiff.imagej_metadata["spacing"]) == ("um", 3)
             assert tiff.pages.first.resolution == (4, 2)
-            assert (tiff.series[0].axes[:3], tiff.asarray().shape[:3]) == ("ZYX", STACK.shape)
+            series = tiff.series[0]
+            assert series.axes.rstrip("S") == ("ZCYX" if path.stem == "p" else "ZYX")
+            assert tuple(map(series.sizes.get, ("depth", "height", "width"))) == STACK.shape
     first = {path: path.read_bytes() for path in segment_to_tiffs(run, ".ome.tif")}
     for path in segment_to_tiffs(run, ".ome.tif"):
         assert path.read_bytes() == first[path]
         facts = tifffile.xml2dict(tifffile.tiffcomment(path))["OME"]["Image"]["Pixels"]
         assert [facts[f"PhysicalSize{key}"] for key in ("Z", "Y", "X", "XUnit")] == [3, 0.5, 0.25, "µm"]
         assert (facts["SizeZ"], tifffile.imread(path).shape[:3]) == (5, STACK.shape)
+
+
+def test_probabilities_have_a_page_for_each_class_as_imagej_needs(run):
+    tifffile.imwrite("a.tif", PHOTO)
+    tifffile.imwrite("s.tif", STROKES)
+    for name in ("p.tif", "p.npy"):
+        assert run("segment", "a.tif", "--scribbles", "s.tif", "--probabilities", name).status == 0
+    with tifffile.TiffFile("p.tif") as tiff:
+        assert np.array_equal(np.dstack([page.asarray() for page in tiff.pages]), np.load("p.npy"))
+        assert tiff.imagej_metadata["channels"] == len(tiff.pages) > 1
 
 
 def test_a_flat_picture_keeps_its_extent_when_turned_and_scaled(run):

@@ -195,6 +195,18 @@ def test_a_world_file_or_control_points_place_it_too(run, tmp_path):
         assert place_of("a_mask.tif")[1] == UTM and len(file.gcps[0]) == 4
 
 
+def test_an_object_at_the_side_of_a_wide_scene_has_the_scale_of_its_place(run):
+    pyproj, transform = pytest.importorskip("pyproj"), rasterio.Affine(2e4, 0, 1e5, 0, -2e4, 1e6)
+    picture = np.full((100, 160), 40, np.uint8)
+    picture[45:55, 140:150] = 200
+    scene("a.tif", picture, "EPSG:3031", transform)
+    assert run("segment", "a.tif", "--click", "145,50,1", "--click", "5,5,2", "--objects", 1).status == 0
+    corners = transform * (np.array([140, 150, 150, 140]), np.array([45, 45, 55, 55]))
+    degrees = pyproj.Transformer.from_crs(3031, 4326, always_xy=True).transform(*corners)
+    area = abs(pyproj.Geod(ellps="WGS84").polygon_area_perimeter(*degrees)[0])
+    assert float(load_table("a_objects.csv")[0]["area"]) == pytest.approx(area, rel=1e-3)
+
+
 def test_a_globe_is_measured_though_its_corners_are_in_space(tmp_path):
     transform = rasterio.Affine(2.3e5, 0, -1.84e7, 0, -1.6e5, 9.6e6)
     calibration = read_image(scene(tmp_path / "a.tif", PHOTO, "ESRI:54009", transform)).calibration

@@ -14,9 +14,9 @@ class Place:
     suffix: str
     """Of a mask that keeps this place."""
     crs: str | None = None
-    """Names a map's projection, as EPSG:4326 does, or is empty if it has none. A scan has None."""
+    """A map's projection as WKT, or empty if it is not on a globe. A scan has None."""
     projection: Any = field(default=(), compare=False)
-    """The tags that define it."""
+    """The WKT that its outputs get, which a site's own grid has too."""
     header: Any = field(default=None, compare=False)
     """The affine as its file puts it, for a writer of that format to copy."""
     is_stated: bool = True

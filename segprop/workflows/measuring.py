@@ -80,14 +80,11 @@ def class_totals(
     numbers: np.ndarray, class_ids: Sequence[int], photo: Image, objects: Objects
 ) -> dict[str, Any]:
     """Columns of results.csv. `numbers` counts the classes from 1, and is 0 where there is no data."""
-    size, by_row = (
-        size_name(numbers.ndim),
-        _calibration(photo).steps_at(range(numbers.shape[-2])).prod(axis=1),
-    )
-    areas, means = areas_and_means(numbers, len(class_ids), photo.values, by_row)
+    size, scale = size_name(numbers.ndim), _calibration(photo)
+    areas, means = areas_and_means(numbers, len(class_ids), photo.values, scale)
     sizes = defaultdict(list)
     for each in objects:
-        sizes[each.class_id].append((each.mask.sum(axis=-1) @ by_row[each.box[-2]]).sum())
+        sizes[each.class_id].append((each.mask * _pixel_sizes(scale, each.box)).sum())
     totals: dict[str, Any] = {
         f"mean_{size}_{class_id}": math.fsum(own) / len(own) for class_id, own in sizes.items()
     }
@@ -99,18 +96,23 @@ def class_totals(
     return {"unit": scale_of(photo)[1]} | totals
 
 
+def _pixel_sizes(scale: Calibration, box: tuple[slice, ...]) -> Any:
+    return scale.steps_at(*np.ogrid[box[-2:]]).prod(axis=-1) if scale.by_row else math.prod(scale.steps)
+
+
 def areas_and_means(
-    numbers: np.ndarray, count: int, pixels: np.ndarray, by_row: np.ndarray
+    numbers: np.ndarray, count: int, pixels: np.ndarray, scale: Calibration
 ) -> tuple[list[float], list[list[float]]]:
-    """By class. `by_row` is the size of a pixel, and a channel's mean is that of its finite values."""
+    """By class. A channel's mean is that of its finite values."""
     areas, (valid, sums) = np.zeros(count + 1), np.zeros((2, pixels.shape[-1], count + 1))
+    middle = math.prod(scale.steps)
     for tile in tiles(numbers.shape, STRIP, [0] * numbers.ndim):
         own = numbers[tile.core].ravel().astype(np.intp)
         sizes = np.bincount(own, minlength=count + 1)
-        weights = np.broadcast_to(by_row[tile.core[-2], None] / by_row[0], numbers[tile.core].shape)
-        areas += np.bincount(own, weights.ravel(), count + 1) if np.ptp(by_row) else sizes
+        weights = np.broadcast_to(_pixel_sizes(scale, tile.core) / middle, numbers[tile.core].shape)
+        areas += np.bincount(own, weights.ravel(), count + 1) if scale.by_row else sizes
         for channel, values in enumerate(pixels[tile.core].reshape(len(own), -1).T):
             counted = own * np.isfinite(values) if values.dtype.kind == "f" else own
             valid[channel] += sizes if counted is own else np.bincount(counted, minlength=count + 1)
             sums[channel, 1:] += np.bincount(counted, values, count + 1)[1:]
-    return (areas[1:] * by_row[0]).tolist(), (sums / np.where(valid, valid, np.nan)).T[1:].tolist()
+    return (areas[1:] * middle).tolist(), (sums / np.where(valid, valid, np.nan)).T[1:].tolist()

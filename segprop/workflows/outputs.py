@@ -150,7 +150,7 @@ def _uncertainty(own: Outputs, suffix: str) -> bytes:
 
 
 def _probabilities(own: Outputs, suffix: str) -> bytes:
-    return encode_array(own.result.probabilities, suffix, own.axes + "S", own.image.calibration)
+    return encode_array(own.result.probabilities, suffix, own.axes + "C", own.image.calibration)
 
 
 def _figure(own: Outputs, suffix: str) -> bytes:

@@ -71,8 +71,8 @@ class Measurer:
 
     def shape_of(self, one: Object, number: int, numbers: np.ndarray | None) -> ShapeMeasures:
         """`numbers` are the objects `around` its box, if any may lie inside it."""
-        row = (one.box[-2].start + one.box[-2].stop - 1) / 2
-        steps = self.scale.steps_at(row).tolist() if self.scale.by_row else self.scale.steps
+        middle = ((span.start + span.stop - 1) / 2 for span in one.box[-2:])
+        steps = self.scale.steps_at(*middle).tolist() if self.scale.by_row else self.scale.steps
         shape = ShapeMeasures(boundary_size(one.mask, steps), solidity(one.mask))
         if one.class_id in self.skeletons:
             length, junctions = measure_skeleton(one.mask, steps)

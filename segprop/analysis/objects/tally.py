@@ -90,7 +90,7 @@ class Tally(NamedTuple):
 
     def measurements(self, shape: Sequence[int], scale: Calibration) -> dict[str, np.ndarray]:
         """By column. A channel that has no value in an object gives NaN."""
-        steps = scale.steps_at(self.centres[:, -2])
+        steps = scale.steps_at(*self.centres[:, -2:].T)
         axes = axis_lengths(self.spreads * steps[:, None] * steps[..., None] / self.sizes[:, None, None])
         length, width = axes[:, -1], axes[:, 0]
         counts = np.where(self.counts > 0, self.counts, np.nan)

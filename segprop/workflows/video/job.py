@@ -164,7 +164,7 @@ class Track:
         """Of all that the frames share."""
         choices = self.clip.decoder, self.marks.describe(), type(self.tracker).__name__
         settings = describe_settings(self._options, *choices)
-        return make_key(settings, filter(Path.is_file, dict.fromkeys(self.clip.files)))
+        return make_key(settings, filter(Path.exists, dict.fromkeys(self.clip.files)))
 
     @cached_property
     def _cutting(self) -> Cutting | None:

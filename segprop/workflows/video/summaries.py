@@ -12,6 +12,7 @@ from typing import IO, Any, cast
 import numpy as np
 
 from segprop.analysis.drawing.overlay import draw_overlay
+from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError, needing_extra
 from segprop.core.objects import size_name
 from segprop.io.exports.coco import Annotated, encode_instances
@@ -67,7 +68,7 @@ class Summaries:
         for index, labels in enumerate(self._labels()):
             frame = self._when(index) | {"id": self.clip.ids[index], "doubt": self.doubts[index]}
             numbers, pixels = self._class_numbers(labels), self.clip.photo(index).values
-            _, by_class = areas_and_means(numbers, len(classes.ids), pixels, np.ones(labels.shape[-2]))
+            _, by_class = areas_and_means(numbers, len(classes.ids), pixels, Calibration((1, 1)))
             rows = (
                 frame
                 | {"class": class_id, "name": classes.names.get(class_id), "unit": unit}
