@@ -13,7 +13,7 @@ from scenes import dots, glow, save, shapes
 import segprop
 from segprop import InputError
 from segprop.propagation.methods import make_method
-from segprop.segmentation.engines.coarse import SuperpixelModel
+from segprop.segmentation.engines.levels import PixelLevels
 
 PHOTO, STROKES, TRUTH = shapes(60, 80, noise=25)
 DOT_STROKES, DOT_TRUTH = dots(30, (90, 120))
@@ -125,10 +125,8 @@ def test_an_array_has_one_series():
 
 
 def test_a_frame_whose_solve_stops_short_says_so(monkeypatch):
-    propagate = SuperpixelModel.propagate
-    monkeypatch.setattr(
-        SuperpixelModel, "propagate", lambda *given: replace(propagate(*given), converged=False)
-    )
+    refine = PixelLevels.refine  # the one solve of a tracked frame that is not direct
+    monkeypatch.setattr(PixelLevels, "refine", lambda *given: replace(refine(*given), converged=False))
     with pytest.warns(segprop.ConvergenceWarning):
         results = list(segprop.track([PHOTO] * 3, {1: STROKES}))
     assert [each.converged for each in results] == [False] * 3

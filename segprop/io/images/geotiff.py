@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from segprop.core.calibration import Calibration
-
 if TYPE_CHECKING:
     from tifffile import TiffPage
 
@@ -35,16 +33,6 @@ def sidecars(path: Path) -> list[Path]:
     others = beside(f"{own}.aux.xml", f"{own}.aux", ".aux", ".tab")
     placing = [each for each in others if PLACING.search(each.read_bytes())]
     return sorted(beside(f"{own[:2]}{own[-1:]}w", f"{own}w", ".wld") + placing)
-
-
-def map_tags(calibration: Calibration | None) -> Tags:
-    """Those that put a TIFF on its map, if it has one."""
-    place = calibration.place if calibration else None
-    if not (place and place.is_map):
-        return []
-    from segprop.io.images.gdal import as_tags  # which has read the place
-
-    return list(place.header or as_tags(place))
 
 
 def read_tags(page: "TiffPage", *codes: int) -> Tags:

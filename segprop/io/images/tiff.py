@@ -19,7 +19,7 @@ from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
 from segprop.core.limits import fits
 from segprop.io.images.formats import FOR_CLIPS, GDAL, OME_SUFFIXES
-from segprop.io.images.geotiff import is_map, map_tags
+from segprop.io.images.geotiff import Tags, is_map
 from segprop.io.images.raster import Raster, Selection, check_axes, is_lossy_webp, upright
 from segprop.io.images.tiff_colours import JPEG, first_bytes, interpret, tags_alpha
 from segprop.io.images.tiff_layout import TiffLayout, own_axes
@@ -151,3 +151,9 @@ def _as_map(raster: Raster, tags: list[tuple[Any, ...]]) -> dict[str, Any]:
         colours = [raster.classes.get(index, [(0, 0, 0)])[0] for index in range(256)]
         options |= {"photometric": "palette", "colormap": 257 * np.array(colours, np.uint16).T}
     return options
+
+
+def map_tags(calibration: Calibration | None) -> Tags:
+    """Those that put a TIFF on its map, if it has one."""
+    place = calibration.place if calibration else None
+    return list(place.header or GDAL.load().as_tags(place)) if place and place.is_map else []

@@ -13,9 +13,9 @@ import tifffile
 from segprop.core.arrays.tiles import Span, cells, shape_of
 from segprop.core.errors import InputError
 from segprop.io.images.formats import FOR_CLIPS
-from segprop.io.images.geotiff import COEFFICIENTS, is_map, map_tags, read_tags, sidecars
+from segprop.io.images.geotiff import COEFFICIENTS, is_map, read_tags, sidecars
 from segprop.io.images.raster import ORIENTATIONS, Raster
-from segprop.io.images.tiff import as_raster, open_scene
+from segprop.io.images.tiff import as_raster, map_tags, open_scene
 from segprop.io.images.tiff_colours import has_alpha
 from segprop.io.images.tiff_layout import TiffLayout, own_axes
 from segprop.io.images.tiff_metadata import read_resolution

@@ -40,7 +40,6 @@ class Scored(NamedTuple):
     shares: np.ndarray
     """With the classes last, and otherwise in a shape of the scorer's own."""
     memory: Memory
-    converged: bool = True
     mended: np.ndarray | float = 0
     """From 0 to 1: how far each row shows what was corrected on the last marked frame."""
 

@@ -167,7 +167,7 @@ class Tracker:
             tracked._replace(shares=padded(tracked.shares, count)),
         )
         return {
-            "mask": pack(numbers, tracked.converged and result.converged, count),
+            "mask": pack(numbers, result.converged, count),
             "memory": write_checkpoint(evened(memory)),
             "found": pack(np.setdiff1d(np.flatnonzero(had < MISSED * has), self._ground), columns.members),
         }
@@ -189,9 +189,8 @@ class Tracker:
                 return self._marked(
                     index, replace(columns, members=columns.members[:count]), numbers, bool(flag)
                 )
-            shares, converged = self._trails.shares(answer, index)
+            shares = self._trails.shares(answer, index)
             solved = self._scorer(shares.shape[-1]).solve(self._trails.frame(index), shares)
-            solved = replace(solved, converged=solved.converged and converged)
             return self._result(index, columns.by_class(solved), columns.objects(solved), "memory")
 
         edits = self._marks.on(index).edits

@@ -54,17 +54,14 @@ class Trails:
     def winners(self, answer: Answer, index: int) -> np.ndarray:
         if contents := self.store.get(f"{answer.key}-{index}"):
             return unpack(contents)[0]
-        return self._keep_winners(answer, index, self.shares(answer, index)[0])
+        return self._keep_winners(answer, index, self.shares(answer, index))
 
-    def shares(self, answer: Answer, index: int) -> tuple[np.ndarray, bool]:
-        """And whether their solves converged."""
+    def shares(self, answer: Answer, index: int) -> np.ndarray:
         if isinstance(answer, Trail):
-            return self._part(answer, index, "shares"), bool(self._part(answer, index, "converged"))
-        (onward, is_settled), (back, converged) = (
-            self.shares(each, index) for each in (answer.onward, answer.back)
-        )
+            return self._part(answer, index, "shares")
+        onward, back = (self.shares(each, index) for each in (answer.onward, answer.back))
         weight = np.maximum(answer.weight, self._part(answer.back, index, "mended"))
-        return (1 - weight) * padded(onward, back.shape[-1]) + weight * back, is_settled and converged
+        return (1 - weight) * padded(onward, back.shape[-1]) + weight * back
 
     def score(self, trail: Trail, index: int) -> Scored:
         return self._advance(trail, index, self.memory(trail, index - trail.step))
@@ -103,7 +100,7 @@ class Trails:
                 self._described(each)
             self._batch *= 2
         scored = self.scorer.score(self.frame(index, whole=False), memory)
-        for part in ("shares", "converged", "mended"):
+        for part in ("shares", "mended"):
             self._spool[trail.key, index, part] = np.asarray(getattr(scored, part))
         self._keep_winners(trail, index, scored.shares)
         if index % INTERVAL == 0:
