@@ -291,3 +291,11 @@ def test_lossless_jpeg_of_signed_values(tmp_path, kept):
     file.save_as(path)
     with nullcontext() if kept == 1 else pytest.raises(InputError, match="cut short"):
         assert np.array_equal(values(path), VOXELS[5])
+
+
+def test_time_points_with_unlike_rescales_are_tracked(run):
+    points = [item(TemporalPositionIndex=each) for each in (1, 2)] * 12
+    path = enhanced("a.dcm", *TWICE, FrameContentSequence=points)
+    assert run("track", path, "--click", "0:14,12,5,1", "--click", "0:2,2,5,2", "-o", "out").status == 0
+    mask = itk.GetArrayFromImage(itk.ReadImage("out/masks/00001.nii.gz"))
+    assert np.mean((mask == 1) == BALL) > 0.97

@@ -65,7 +65,10 @@ def read(path: Path, selection: Selection) -> Raster:
     for own in _split(frames, lambda frame: frame.path):
         with blaming(None if own[0].path == path else own[0].path.name), as_input_errors():
             values.update(zip(map(id, own), read_values(own), strict=True))
-    raster = as_scan(np.stack([values[id(each)] for each in frames]), calibration)
+    may_vary = len(volumes) > 1 and frames[0].get("RescaleSlope", "PixelPaddingValue") is not None
+    voxels = np.stack([values[id(each)] for each in frames])
+    is_grey = voxels.shape[-1] == 1
+    raster = as_scan(voxels.astype(np.float32) if may_vary and is_grey else voxels, calibration)  # one type
     inverted = frames[0].get("PhotometricInterpretation") == "MONOCHROME1"
     return replace(raster, inverted=inverted, times=_times(volumes))
 
