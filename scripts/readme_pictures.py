@@ -73,7 +73,7 @@ def paint(scratch):
         for _ in range(2):
             page.keyboard.press("Enter")
             page.locator("#suggestion").wait_for()
-        page.locator("#model").get_by_text("IoU").wait_for()
+        page.locator("#model").get_by_text("Taught by").wait_for()
         return Image.open(io.BytesIO(page.screenshot()))
 
 

@@ -1,4 +1,4 @@
-"""What NRRD and DICOM need of SimpleITK."""
+"""What NRRD needs of SimpleITK."""
 
 import os
 from collections.abc import Iterator
@@ -20,10 +20,10 @@ _STDERR_LOCK = Lock()
 class ItkFile:
     """Only the header is read at first."""
 
-    def __init__(self, path: Path, reader: str) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
         self._reader: Any = SimpleITK.ImageFileReader()
-        self._reader.SetImageIO(reader)
+        self._reader.SetImageIO("NrrdImageIO")
         self._reader.SetFileName(str(path))
         with _quietly():
             self._reader.ReadImageInformation()

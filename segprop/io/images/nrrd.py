@@ -22,7 +22,7 @@ NOTES_KEY = "segprop_marks"
 
 
 def read(path: Path, selection: Selection) -> Raster:
-    file = ItkFile(path, "NrrdImageIO")
+    file = ItkFile(path)
     with path.open("rb") as opened:
         header = re.match(rb".*?(\r?\n\r?\n|\Z)", opened.read(LONGEST_HEADER), re.DOTALL)[0]  # type: ignore[index]
     fields = dict(re.findall(r"^([a-z ]+): *(.*?)\r?$", header.decode(errors="replace"), re.MULTILINE))
@@ -100,7 +100,7 @@ def encode(raster: Raster, suffix: str) -> bytes:
 
 def segment_tags(path: Path) -> dict[str, dict[str, str]]:
     """By its name, what else Slicer knows of each segment: above all its coded terminology."""
-    file = ItkFile(path, "NrrdImageIO")
+    file = ItkFile(path)
     return {
         file.get(f"{prefix}Name"): {key: own for key in ("ID", "Tags") if (own := file.get(prefix + key))}
         for prefix in _prefixes(file)
