@@ -91,6 +91,7 @@ def viewer(window, monkeypatch):
         window.window.remove_dock_widget("all")
         window.layers.clear()
     spin(no_threads)
+    gc.collect()  # or the sliders that napari has deleted still hear of the next test's axes
     assert raised == []
 
 

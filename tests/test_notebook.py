@@ -321,7 +321,9 @@ def test_tracking_files_gives_the_masks_of_the_command(run, annotated):
         for path, result in zip(paths, segprop.track(frames, strokes), strict=True):
             result.save("mask.png")
             assert Path("mask.png").read_bytes() == Path("out/masks", path.name).read_bytes()
-            assert np.array_equal(result.overlay(), load(Path("out/overlays", path.name)))
+            # With objects, the command's overlays show their trails.
+            own, folder = (result.objects(), "objects") if annotated else (result.overlay(), "overlays")
+            assert np.array_equal(own, load(Path("out", folder, path.name)))
 
 
 def test_tracking_a_time_series_keeps_its_scale():

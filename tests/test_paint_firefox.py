@@ -85,6 +85,9 @@ def test_paint_and_accept_in_firefox(firefox, serve, dataset, tmp_path):
     firefox.send("Navigate", url=serve("set/images", "--scribbles", "strokes")[1])
     firefox.wait_for("advice", "Draw a stroke")
     until(lambda: firefox.read("picture", "style.transform").count("scale(1)") == 0)
+    until(
+        lambda: 0 < firefox.read("photo", "getBoundingClientRect().bottom / innerHeight") <= 1
+    )  # it is fitted
     firefox.drag((0.1, 0.92), (0.9, 0.92))
     firefox.press("2")
     firefox.drag((0.22, 0.4), (0.38, 0.4))

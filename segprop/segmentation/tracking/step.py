@@ -12,6 +12,7 @@ from segprop.features.picture import Picture
 from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import ProbabilityMap
+from segprop.segmentation.network.first.features import scaled_log
 from segprop.segmentation.network.first.guess import guess
 from segprop.segmentation.tracking.features import Step
 from segprop.segmentation.tracking.frame import Frame, Seen
@@ -23,6 +24,7 @@ FEWEST_BLOCKS = 40  # the grid is made finer if the smallest class would have fe
 RENEWED = 4  # frames, after which the earlier one in memory gives way
 AS_MARKED = 1  # a distance between looks
 DOT_SPACING, FREE = 10, 0.025  # in blocks, and as a share of the picture's side
+STRANGE = scaled_log(np.array(1e-3))  # a likeness
 GROWTH = 1.2  # makes up for the blur of carrying a mended part from superpixel to superpixel
 
 
@@ -77,8 +79,18 @@ class StepScorer:
 
     def score(self, frame: Frame, memory: Memory[Seen]) -> Scored:
         step = Step(frame, memory, self.ground)
-        odds = guess(frame.as_picture, *step.features())
-        return self.take(step, odds + odds_of_parts(step, self.ground) if frame.learnt.size else odds)
+        prompt, past = step.features()
+        odds = guess(frame.as_picture, prompt, past)
+        if frame.learnt.size:
+            odds = odds + odds_of_parts(step, self.ground)
+        # The network would take a stranger for a thing that is missing. Some part must look or lie as it did.
+        said = past.classes
+        is_like = np.maximum(said["best likeness in keys"], said["best likeness in last"]) > STRANGE
+        is_known = is_like | (said["share if still"] > 0.5) | (said["carried with trust"] > 0.25)
+        winners = odds.argmax(axis=1)
+        strangers = np.setdiff1d(winners, [self.ground, *winners[is_known[winners, range(len(winners))]]])
+        odds[:, strangers] = -np.inf
+        return self.take(step, odds)
 
     def take(self, step: Step, odds: np.ndarray) -> Scored:
         """With the network's answer, by superpixel and class."""
