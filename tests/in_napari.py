@@ -91,7 +91,6 @@ def viewer(window, monkeypatch):
         window.window.remove_dock_widget("all")
         window.layers.clear()
     spin(no_threads)
-    gc.collect()  # or the sliders that napari has deleted still hear of the next test's axes
     assert raised == []
 
 
@@ -409,30 +408,6 @@ def test_layers_are_renamed_or_removed_mid_solve(viewer, widget, painted, gate, 
         assert said(widget).startswith("Choose") and old in viewer.layers
 
 
-@pytest.mark.parametrize("closed", ["dock", "window"])
-def test_closing_mid_solve(viewer, gate, closed):
-    """It stays last, as it closes the one window."""
-    image, _, marks = disc()
-    viewer.add_image(image)
-    strokes = viewer.add_labels(marks)
-    gate.install()
-    widget = viewer.window.add_plugin_dock_widget("segprop")[1]
-    spin(gate.reached.is_set)
-    solving = widget._follower._solving
-    if closed == "window":
-        viewer.window._qt_window.close()  # as its button does: the layers stay
-    else:
-        viewer.window.remove_dock_widget(widget)
-    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    gate.set()
-    spin(no_threads)
-    if closed == "dock":
-        strokes.paint((55, 70), 3)
-        strokes.name = "renamed"
-    idle()
-    assert not solving.answers and len(viewer.layers) == 2 and no_threads()
-
-
 @pytest.fixture
 def tracked(tmp_path):
     """A mother in frames 0 to 8 and her daughters in 9 and 10, as `track` writes them, and their numbers."""
@@ -471,3 +446,27 @@ def test_a_table_without_tracks_is_refused(viewer, tracked):
     tracked[0].write_text("picture,object,area\na,1,2")
     with pytest.raises(segprop.InputError, match="no column frame"):
         viewer.open(tracked[0], plugin="segprop")
+
+
+@pytest.mark.parametrize("closed", ["dock", "window"])
+def test_closing_mid_solve(viewer, gate, closed):
+    """It stays last, as it closes the one window."""
+    image, _, marks = disc()
+    viewer.add_image(image)
+    strokes = viewer.add_labels(marks)
+    gate.install()
+    widget = viewer.window.add_plugin_dock_widget("segprop")[1]
+    spin(gate.reached.is_set)
+    solving = widget._follower._solving
+    if closed == "window":
+        viewer.window._qt_window.close()  # as its button does: the layers stay
+    else:
+        viewer.window.remove_dock_widget(widget)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gate.set()
+    spin(no_threads)
+    if closed == "dock":
+        strokes.paint((55, 70), 3)
+        strokes.name = "renamed"
+    idle()
+    assert not solving.answers and len(viewer.layers) == 2 and no_threads()

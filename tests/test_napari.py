@@ -42,9 +42,11 @@ def python(*arguments, env=None):
 
 
 @needs_napari
-def test_in_a_real_viewer(environment):
+@pytest.mark.parametrize("which", ["not tracks", "tracks"])
+def test_in_a_real_viewer(environment, which):
+    """Tracks get a window of their own: after the others, Mesa crashes before the reader is called."""
     checks = Path(__file__).with_name("in_napari.py")
-    assert "passed" in python("-m", "pytest", "-q", "--noconftest", checks, env=environment)
+    assert "passed" in python("-m", "pytest", "-q", "--noconftest", checks, "-k", which, env=environment)
 
 
 @needs_napari

@@ -17,9 +17,11 @@ from segprop.segmentation.network.first.guess import guess
 from segprop.segmentation.tracking.features import Step
 from segprop.segmentation.tracking.frame import Frame, Seen
 from segprop.segmentation.tracking.memory import Memory, Scored
-from segprop.segmentation.tracking.parts import odds_of_parts
+from segprop.segmentation.tracking.parts import with_parts
 
-BLOCKS, DETAIL = 46_000, 0.6  # of the grid, for each axis past the first; superpixels, beside a photo's
+# The grid's blocks for each axis past the first, and the superpixels beside a photo's. Beside the time that
+# learnt features take, seeing more finely costs little.
+COARSE, FINE = (46_000, 0.6), (110_000, 1.25)
 FEWEST_BLOCKS = 40  # the grid is made finer if the smallest class would have fewer
 RENEWED = 4  # frames, after which the earlier one in memory gives way
 AS_MARKED = 1  # a distance between looks
@@ -34,9 +36,10 @@ class StepScorer:
     def __init__(self, first: Picture, numbers: np.ndarray, count: int, ground: int, method: Method) -> None:
         """Every frame is seen as the `first` is, so that their colours compare. `ground` is a column."""
         self._count, self.ground, self._method = count, ground, method
+        blocks, self._detail = COARSE if first.learnt is None else FINE
         areas = np.bincount(numbers.ravel())
         needed = min(FEWEST_BLOCKS * numbers.size // areas[areas > 0].min(), WORKING_PIXELS)
-        self._grid = Grid.fit(first.shape, first.spacing, max(BLOCKS * (len(first.shape) - 1), needed))
+        self._grid = Grid.fit(first.shape, first.spacing, max(blocks * (len(first.shape) - 1), needed))
         self._transform = first.features_on(self._grid).transform
 
     def describe(self, picture: Picture) -> list[np.ndarray]:
@@ -46,7 +49,7 @@ class StepScorer:
     def frame(self, described: list[np.ndarray], pixels: np.ndarray) -> Frame:
         blocks, *learnt = described
         colours = self._transform(blocks, self._grid.scale)
-        return Frame(Features(pixels, self._grid, self._transform, colours), blocks, DETAIL, *learnt)
+        return Frame(Features(pixels, self._grid, self._transform, colours), blocks, self._detail, *learnt)
 
     def remember(
         self, frame: Frame, probabilities: np.ndarray, marks: Markers, tracked: Scored | None
@@ -82,7 +85,7 @@ class StepScorer:
         prompt, past = step.features()
         odds = guess(frame.as_picture, prompt, past)
         if frame.learnt.size:
-            odds = odds + odds_of_parts(step, self.ground)
+            odds = with_parts(step, odds, self.ground)
         # The network would take a stranger for a thing that is missing. Some part must look or lie as it did.
         said = past.classes
         is_like = np.maximum(said["best likeness in keys"], said["best likeness in last"]) > STRANGE
