@@ -12,7 +12,7 @@ from segprop.segmentation.tracking.frame import Seen
 
 SAY = 0.8  # of the step, beside 1 for each of the two votes
 LEARNT, LOOK, KEY_PLACE, LAST_PLACE = 24, 0.6, 4, 36  # what each squared distance counts for
-STRANGE = 30  # a part that is this far from all others is ground
+STRANGE = 30  # after a cut, a part that is this far from all others is ground
 BALANCE = 0.3  # at 1 every class would weigh the same, and at 0 every pixel
 FAINTEST = 0.01  # a smaller share is no evidence against a class
 
@@ -26,8 +26,8 @@ def with_parts(step: Step, odds: np.ndarray, ground: int) -> np.ndarray:
         apart += LOOK * squared_distances(step.appearance, seen.appearance)
         areas = seen.shares * seen.sizes[:, None]
         areas /= (areas.sum(axis=0) + 1) ** BALANCE
-        votes = np.exp(-apart.clip(max=2 * STRANGE)) @ (areas / areas.mean())
-        votes[:, ground] += np.exp(-STRANGE)
+        votes = np.exp(-apart.astype(float)) @ (areas / areas.mean())
+        votes[:, ground] += np.exp(-STRANGE if step.match.is_cut or step.memory.lost else -4 * STRANGE)
         return votes / votes.sum(axis=1, keepdims=True) + FAINTEST
 
     by_keys = np.mean([vote(key, KEY_PLACE) for key in step.keys], axis=0)
