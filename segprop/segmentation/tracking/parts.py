@@ -12,7 +12,7 @@ from segprop.segmentation.tracking.frame import Seen
 
 SAY = 0.8  # of the step, beside 1 for each of the two votes
 LEARNT, LOOK, KEY_PLACE, LAST_PLACE = 24, 0.6, 4, 36  # what each squared distance counts for
-STRANGE = 30  # after a cut, a part that is this far from all others is ground
+STRANGE = 24  # after a cut, a part that is this far from all others is ground
 BALANCE = 0.3  # at 1 every class would weigh the same, and at 0 every pixel
 FAINTEST = 0.01  # a smaller share is no evidence against a class
 
