@@ -16,7 +16,7 @@ from segprop.core.errors import InputError
 from segprop.core.geometry import Place
 from segprop.core.limits import check_size
 from segprop.io.images.raster import Raster, Selection
-from segprop.io.images.scans import as_scan, check_gzip, scan_affine
+from segprop.io.images.scans import as_scan, checked_gzip, scan_affine
 
 TO_LPS = np.diag([-1.0, -1, 1, 1])  # and back: NIfTI's axes run to the right and anterior
 MILLIMETRES = {1: 1e3, 3: 1e-3}  # by the code of the unit, where that is not mm or unknown
@@ -33,18 +33,18 @@ logging.getLogger("nibabel.global").disabled = True  # its errors reach the user
 
 def read(path: Path, selection: Selection) -> Raster:
     """A fourth axis holds channels, such as the contrasts of an MRI."""
-    image: Any = nibabel.load(path, mmap=False)
+    image: Any = nibabel.load(path)
     sides = (*image.shape, 1, 1)[:3]
     if sum(side > 1 for side in image.shape[3:]) > 1:
         raise InputError(
             f"it has the shape {image.shape}; save one volume, with any channels on a fourth axis"
         )
     check_size(sides, math.prod(image.shape[3:]))
-    stored = image.dataobj
-    if path.name.lower().endswith(".gz"):
-        check_gzip(path, 0, math.prod(image.shape) * stored.dtype.itemsize)
-    is_scaled = (stored.slope, stored.inter) != (1, 0)
-    voxels = np.array(stored, np.result_type(stored.dtype, np.float32) if is_scaled else None)
+    size, is_zipped = math.prod(image.shape) * image.dataobj.dtype.itemsize, path.name.lower().endswith(".gz")
+    with checked_gzip(path, 0, size) if is_zipped else path.open("rb") as file:
+        stored = type(image).from_stream(file).dataobj
+        is_scaled = (stored.slope, stored.inter) != (1, 0)
+        voxels = np.array(stored, np.result_type(stored.dtype, np.float32) if is_scaled else None)
     voxels = structured_to_unstructured(voxels) if voxels.dtype.names else voxels
     scan = as_scan(voxels.reshape(*sides, -1, order="F").transpose(2, 1, 0, 3), _calibration(image.header))
     comments = (each.content for each in image.header.extensions if each.get_code() == COMMENT)

@@ -15,7 +15,7 @@ from segprop.core.geometry import Place
 from segprop.core.palette import Colour, default_colours
 from segprop.io.images.itk import ItkFile
 from segprop.io.images.raster import Raster, Selection
-from segprop.io.images.scans import as_scan, check_gzip, scan_affine
+from segprop.io.images.scans import as_scan, checked_gzip, scan_affine
 
 LONGEST_HEADER = 2**20  # bytes
 NOTES_KEY = "segprop_marks"
@@ -29,7 +29,9 @@ def read(path: Path, selection: Selection) -> Raster:
     voxels, calibration, notes = file.voxels(), _calibration(file, fields), file.get(NOTES_KEY).encode()
     if fields["encoding"] in ("gzip", "gz"):
         detached = fields.get("data file", fields.get("datafile"))
-        check_gzip(path.parent / (detached or path.name), 0 if detached else len(header), voxels.nbytes)
+        data, start = (path.parent / detached, 0) if detached else (path, len(header))
+        with checked_gzip(data, start, voxels.nbytes):
+            pass  # ITK has read the voxels, but not the sum
     if not (prefixes := _prefixes(file)):
         return replace(as_scan(voxels, calibration), notes=notes)
     labels, classes = _flatten(voxels, file, prefixes)

@@ -1,6 +1,8 @@
 """What the formats of scans have in common."""
 
 import gzip
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +22,13 @@ def as_scan(voxels: np.ndarray, calibration: Calibration | None) -> Raster:
     return Raster(pixels, axes, calibration=calibration, measured=True)
 
 
-def check_gzip(path: Path, start: int, size: int) -> None:
-    """Its sum comes at its end, which a reader that has its voxels never reaches. They have `size` bytes."""
+@contextmanager
+def checked_gzip(path: Path, start: int, size: int) -> Iterator[gzip.GzipFile]:
+    """The stream, which is then read to its end, where its sum is. Its voxels have `size` bytes."""
     with path.open("rb") as file:
         file.seek(start)
         with gzip.open(file) as stream:
+            yield stream
             if stream.seek(most := 2 * size + SLACK) == most:
                 raise InputError("it holds far more data than its header says; copy or export it again")
 
