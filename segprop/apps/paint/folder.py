@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -18,6 +17,7 @@ from segprop.core.errors import InputError
 from segprop.io.atomic import check_outputs, remove_drafts
 from segprop.io.classes import FOLDER_LEGEND, OWN_LEGEND, Legend, legend_path
 from segprop.io.folders import fold_name, list_photos, without_masks
+from segprop.io.frames.folder import natural_key
 from segprop.io.images.formats import RARE_SUFFIXES, SUFFIXES, stem_of, suffix_of
 
 OPEN_PHOTOS = 2
@@ -164,7 +164,7 @@ class PhotoFolder:
             namesakes[_folded_stem(photo.name)].append(photo)
         entries = (
             Entry(photo, next((each for each in namesakes[stem] if each is not photo), None))
-            for stem in sorted(namesakes, key=_naturally)
+            for stem in sorted(namesakes, key=natural_key)
             for photo in namesakes[stem]
         )
         return {each.key: each for each in entries}
@@ -176,9 +176,3 @@ class PhotoFolder:
 @lru_cache(2**16)
 def _folded_stem(name: str) -> str:
     return fold_name(name[: len(name) - len(suffix_of(Path(name)))])
-
-
-def _naturally(stem: str) -> list[str | int]:
-    """img2 comes before img10."""
-    parts = re.split("([0-9]+)", stem)
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
