@@ -72,6 +72,11 @@ def dataset(tmp_path):
     return tmp_path / "set"
 
 
+@pytest.fixture
+def in_a_folder_of_photos(dataset, monkeypatch):
+    monkeypatch.chdir(dataset.parent)
+
+
 @pytest.fixture(scope="session")
 def browser():
     pytest.importorskip("playwright")

@@ -13,11 +13,7 @@ expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
 PHOTO, MARKS, TRUTH = shapes()
 AROUND_DISC, AROUND_BOX = [(0.1, 0.2), (0.5, 0.6)], [(0.62, 0.35), (0.88, 0.85)]
-
-
-@pytest.fixture(autouse=True)
-def _in_a_folder_of_photos(dataset, monkeypatch):
-    monkeypatch.chdir(dataset.parent)
+pytestmark = pytest.mark.usefixtures("in_a_folder_of_photos")
 
 
 def batch(run):

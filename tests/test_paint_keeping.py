@@ -13,11 +13,7 @@ expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=20_000)
 MARKS = shapes()[1]
 GROUND, DISC, TOP = [(0.1, 0.92), (0.9, 0.92)], [(0.22, 0.4), (0.38, 0.4)], [(0.1, 0.05), (0.9, 0.05)]
-
-
-@pytest.fixture(autouse=True)
-def _in_a_folder_of_photos(dataset, monkeypatch):
-    monkeypatch.chdir(dataset.parent)
+pytestmark = pytest.mark.usefixtures("in_a_folder_of_photos")
 
 
 def names():

@@ -15,12 +15,7 @@ from segprop.apps.paint.runs import list_runs
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=60_000)
 PHOTO, MARKS, TRUTH = shapes()
-
-
-@pytest.fixture(autouse=True)
-def _in_a_folder_of_photos(dataset, monkeypatch):
-    monkeypatch.chdir(dataset.parent)
-    monkeypatch.setenv("XDG_STATE_HOME", str(dataset.parent / ".state"))
+pytestmark = pytest.mark.usefixtures("in_a_folder_of_photos")
 
 
 THINGS = np.array([0, 0, 255, 255], np.uint8)[TRUTH]
