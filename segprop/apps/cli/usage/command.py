@@ -2,10 +2,12 @@
 
 import gc
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from functools import cache
 from importlib import import_module
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from types import ModuleType
 from typing import Any
 
@@ -51,10 +53,22 @@ def _import(name: str) -> ModuleType:
     # Modules are never garbage, and searching them for it would add a tenth to a short run.
     gc.disable()
     try:
+        _put_off_numpys_tools()
         return import_module(name)
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _put_off_numpys_tools() -> None:
+    """SciPy copies all of NumPy's names, which would import these: a tenth of a short run."""
+    import numpy
+
+    for name in {"f2py", "testing"} - vars(numpy).keys():
+        spec = find_spec(f"numpy.{name}")
+        assert spec and spec.loader
+        sys.modules[spec.name] = vars(numpy)[name] = module = module_from_spec(spec)
+        LazyLoader(spec.loader).exec_module(module)
 
 
 def option(*names: str, **details: Any) -> click.Option:
