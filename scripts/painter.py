@@ -37,7 +37,8 @@ def painting(*arguments, cwd, checkout=None):
 
 def on_screen(page, *points):
     """From (x, y) as shares of the photo's sides."""
-    page.evaluate("new Promise(requestAnimationFrame)")
+    for _ in range(2):  # one frame notices that the stage has a new size, and the next fits the photo
+        page.evaluate("new Promise(requestAnimationFrame)")
     box = page.locator("#photo").bounding_box()
     return [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in points]
 
@@ -54,6 +55,14 @@ def drag(page, *points, button="left"):
 def settle(page):
     page.get_by_text("Mask ready").wait_for()
     page.evaluate("new Promise(requestAnimationFrame)")
+
+
+def intercept(page, pattern, handler, times=None):
+    """As `page.route`, which may let a request through just after it has returned."""
+    page.route(pattern, handler, times=times)
+    page.route("**/caught", lambda route: route.fulfill(status=204))
+    while page.evaluate("fetch('caught').then(answer => answer.status, () => 0)") != 204:
+        pass
 
 
 def add_class(page, name):

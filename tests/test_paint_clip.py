@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 from clips import moving_disc, save_video
-from painter import drag, settle, shown
+from painter import drag, intercept, settle, shown
 from scenes import load, save
 
 from segprop.analysis.drawing.tracks import Trails, draw_numbered
@@ -142,8 +142,14 @@ def test_no_mask_outlives_the_marks_and_a_reload_goes_on(page, open_page):
     assert np.argmax(shown(page, disc(3))[:3]) == RED
     page.keyboard.press("e")
     page.locator("#size").fill("81")
+    held = []
+    intercept(page, "**/tracked?*", lambda route: held.append(route))
     drag(page, disc(3))
     expect(page.locator("#advice")).to_contain_text("On any frame")
+    assert page.text_content("#status") == "Tracking…"  # for as long as the old mask shows
+    page.route("**/tracked?*", lambda route: route.continue_())
+    for route in held:
+        route.continue_()
     expect(page.locator("#status")).to_have_text("")
     assert not shown(page, disc(3))[3]
 

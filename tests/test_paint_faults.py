@@ -14,6 +14,7 @@ from painter import (
     expect_names,
     export,
     go_to,
+    intercept,
     on_screen,
     rename_class,
     saved,
@@ -170,7 +171,7 @@ def test_a_grey_or_truncated_photo_stops_no_other(page, studio):
 
 def test_a_name_can_be_typed_while_the_server_is_away(page, studio):
     studio()
-    page.route("**/*", lambda route: route.abort())
+    intercept(page, "**/*", lambda route: route.abort())
     page.keyboard.press("a")
     expect(page.locator("#unsaved")).to_be_visible()
     page.keyboard.type("exit\n")
@@ -178,6 +179,30 @@ def test_a_name_can_be_typed_while_the_server_is_away(page, studio):
     page.unroute("**/*")
     page.get_by_title("exit (id 3)").first.wait_for()
     expect(page.locator("#messages [role=alert]:visible")).to_have_count(0)
+
+
+def test_a_class_is_shown_whole_if_the_server_goes_just_after_adding_it(page, studio):
+    studio()
+    intercept(page, "**/folder?*", lambda route: route.abort())
+    page.keyboard.press("a")
+    expect(page.locator("#offline")).to_be_visible()
+    expect(page.locator("li.chosen .choose")).to_have_attribute("title", "Class 3 (id 3)")
+    expect(page.locator("li.chosen .colour")).to_have_value(f"#{bytes(GREEN[:3]).hex()}")
+
+
+def test_a_late_look_at_the_folder_does_not_undo_a_photo_that_was_done_since(page, studio):
+    studio()
+    late, asked = [], []
+    intercept(page, "**/folder?*", lambda route: asked.append(route))
+    intercept(page, "**/folder?*", lambda route: late.append((route, route.fetch())), times=1)
+    while not late:
+        page.wait_for_timeout(20)
+    drag(page, *GROUND)
+    saved(page)
+    late[0][0].fulfill(response=late[0][1])
+    while not asked:  # for the next look, which is never answered
+        page.wait_for_timeout(20)
+    assert page.locator(".tile b").first.text_content() == "started"
 
 
 def test_objects_are_counted_split_joined_and_removed_as_batch_does(page, studio, run):
@@ -217,6 +242,8 @@ def test_undo_gives_back_the_mask_and_a_partial_redraw_equals_a_whole_one(page, 
     save(Path("set/images/a.png"), shapes(noise=50)[0])
     save(Path("strokes/a.png"), MARKS)
     studio()
+    expect_names(page, "Object", "Background", "Class 3")
+    settle(page)
     choose(page, "suggest", "off")
     seen = [canvases()]
     for key, points in (("2", [(0.1, 0.1), (0.2, 0.12)]), ("1", [(0.7, 0.45), (0.8, 0.45)])):

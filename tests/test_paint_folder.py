@@ -80,6 +80,7 @@ def test_merging_and_deleting_hold_on_every_photo_and_free_no_id(page, studio, r
     assert load("out/objects/b.png").max() == 2
     page.click("#delete")
     expect(page.locator(".tile b")).to_have_text(["started", "started", "empty"])
+    expect(page.locator("#advice")).to_contain_text("another class")  # the photo has been read again
     assert shown(page, (0.75, 0.6), "strokes")[3] == 0
     page.keyboard.press("a")
     expect(page.locator("li").last).to_have_attribute("data-id", "4")

@@ -5,7 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from painter import add_class, drag, expect_names, go_to, on_screen, rename_class, saved, settle, shown
+from painter import (
+    add_class,
+    drag,
+    expect_names,
+    go_to,
+    intercept,
+    on_screen,
+    rename_class,
+    saved,
+    settle,
+    shown,
+)
 from PIL import Image
 from scenes import load, save, shapes
 
@@ -73,7 +84,7 @@ def test_two_tabs_share_one_list_of_classes(page, studio):
     other = page.context.new_page()
     other.goto(page.url)
     expect(other.locator("#advice")).to_be_visible()
-    other.route("**/folder?*", lambda route: route.abort())  # it hears nothing of the first tab
+    intercept(other, "**/folder?*", lambda route: route.abort())  # it hears nothing of the first tab
     rename_class(page, "1", "Grass")
     add_class(page, "Sky")
     drag(other, *GROUND)
@@ -82,6 +93,7 @@ def test_two_tabs_share_one_list_of_classes(page, studio):
     other.keyboard.type("Water\n")
     other.unroute("**/folder?*")
     expect_names(other, "Grass", "Background", "Sky", "Water")
+    saved(other)
     assert names() == {1: "Grass", 2: "Background", 3: "Sky", 4: "Water"}
 
 

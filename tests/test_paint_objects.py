@@ -14,6 +14,7 @@ from painter import (
     expect_names,
     export,
     go_to,
+    intercept,
     rename_class,
     settle,
     shown,
@@ -162,7 +163,7 @@ def test_a_photo_that_cannot_be_exported_fails_alone_and_each_is_told(page, stud
 def test_a_name_outlives_its_tab_and_has_one_form(page, studio):
     studio()
     address = page.url
-    page.route("**/*", lambda route: route.abort())
+    intercept(page, "**/*", lambda route: route.abort())
     page.keyboard.press("a")
     page.keyboard.insert_text("Caf\u00e9")
     page.keyboard.press("Enter")

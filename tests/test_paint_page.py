@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from painter import add_class, drag, on_screen, settle, shown
+from painter import add_class, drag, intercept, on_screen, settle, shown
 from scenes import load, save, shapes
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -70,10 +70,12 @@ def test_paint_undo_and_export(page, opened, run):
 
 
 def test_a_stroke_lands_under_the_pointer_after_zoom_and_pan(page, quick, tmp_path):
-    before = page.locator("#photo").bounding_box()
     page.mouse.move(*on_screen(page, (0.3, 0.4))[0])
+    before = page.locator("#photo").bounding_box()
     for _ in range(3):
-        page.mouse.wheel(0, -200)
+        width = page.locator("#photo").bounding_box()["width"]
+        page.mouse.wheel(0, -200)  # which does not wait for the page
+        page.wait_for_function("old => photo.getBoundingClientRect().width > 1.1 * old", arg=width)
     drag(page, (0.3, 0.4), (0.32, 0.43), button="right")
     assert page.locator("#photo").bounding_box()["width"] > 3 * before["width"]
     zoomed = page.locator("#photo").bounding_box()["width"]
@@ -127,7 +129,7 @@ def test_a_photo_that_fails_shows_nothing_of_the_last(page, quick, tmp_path):
 
 def test_a_hung_server_is_named_and_a_failed_mask_is_asked_for_again(page, opened):
     failed = []
-    page.route("**/mask?*", lambda route: failed.append(route.abort()), times=1)
+    intercept(page, "**/mask?*", lambda route: failed.append(route.abort()), times=1)
     drag(page, *GROUND)
     page.keyboard.press("2")
     opened.send_signal(signal.SIGSTOP)
@@ -141,7 +143,7 @@ def test_a_hung_server_is_named_and_a_failed_mask_is_asked_for_again(page, opene
 
 def test_a_late_answer_never_replaces_a_newer_one(page, quick):
     late = []
-    page.route("**/mask?*", lambda route: late.append((route, route.fetch())), times=1)
+    intercept(page, "**/mask?*", lambda route: late.append((route, route.fetch())), times=1)
     drag(page, *GROUND)
     page.keyboard.press("2")
     drag(page, *DISC)

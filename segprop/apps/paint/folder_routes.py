@@ -14,7 +14,7 @@ from segprop.apps.paint.store import stamp
 from segprop.apps.paint.suggester import Suggester
 from segprop.core.errors import InputError, one_line
 from segprop.features.backbone import COLOUR_ONLY, SHORT_NAMES
-from segprop.io.classes import list_classes
+from segprop.io.classes import Legend, list_classes
 from segprop.propagation.methods import METHODS
 from segprop.segmentation.options import Options
 from segprop.workflows.learn import check_model_target
@@ -50,12 +50,8 @@ def folder_routes(
         doubts = suggester.doubts.copy() if legend.choices.get("suggest") != "off" else {}
         ranked = suggester.mask_doubts.copy()
         doubts |= {each.key: ranked[each.stem] for each in entries if each.stem in ranked} if ranked else {}
-        answer = {
+        answer = _classes_of(legend) | {
             "questions": questions,
-            "classes": list_classes(legend.classes),
-            "merged": legend.merged,
-            "objects": legend.objects,
-            "background": legend.background,
             "choices": DEFAULTS | legend.choices,
             "states": {entry.key: own.state for entry, own in found.items()},
             "revision": next((own.revision for entry, own in found.items() if entry.key == current), None),
@@ -76,7 +72,7 @@ def folder_routes(
     def classes() -> dict[str, Any]:
         if photos.questions():
             raise InputError("old class files disagree; answer the question on the page first")
-        return {"id": change_classes(photos, statuses, request.get_json())}
+        return {"id": change_classes(photos, statuses, request.get_json())} | _classes_of(class_list.read())
 
     @routes.post("/model")
     def save_model() -> dict[str, Any]:
@@ -109,3 +105,12 @@ def folder_routes(
         return {}
 
     return routes
+
+
+def _classes_of(legend: Legend) -> dict[str, Any]:
+    return {
+        "classes": list_classes(legend.classes),
+        "merged": legend.merged,
+        "objects": legend.objects,
+        "background": legend.background,
+    }

@@ -73,11 +73,12 @@ export class ClassList {
     this.#rename(row);
     this.#choose(null);
     row.ready = this.save((row.change = { add: true }));
-    const id = (await row.ready)?.id;
+    const answer = await row.ready, id = answer?.id;
     if (id) this.#rows.set((row.dataset.id = id), row);
     else row.remove();
     this.#adding = null;
     this.chosenId ??= id ?? before;
+    if (answer) this.show(answer); // the server may be gone before the next look
     this.onChoose();
     this.refresh();
   }
@@ -155,7 +156,7 @@ export class ClassList {
       text.readOnly = true;
       if (row === this.#adding) this.save(Object.assign(row.change, { name })); // so that it outlives this tab
       await row.ready;
-      if (id() && !this.#known.has(id())) this.#known.set(id(), { id: id(), name: `Class ${id()}`, colour: "#808080" });
+      if (name) text.value = name;
       if (id()) this.#named(id(), name);
     });
     count.addEventListener("change", (event) => id() && this.#change({ id: id(), counted: event.target.checked }));

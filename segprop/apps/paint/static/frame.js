@@ -51,7 +51,7 @@ export class Frame extends Photo {
     if (change) {
       this.#parts.stage.edited(change);
       this.#parts.outbox.send(`${this.path}/work`, change);
-      this.tracked = { ...this.tracked, fresh: false };
+      this.tracked = { ...this.tracked, fresh: false, over: false };
     }
     this.follow();
   }
@@ -116,7 +116,7 @@ export class Frame extends Photo {
 
   #describe() {
     const { work, tracked } = this, isReady = tracked.fresh && this.key === this.wanted;
-    say("status", isReady ? "Mask ready" : tracked.over ? "" : "Tracking…");
+    say("status", isReady ? "Mask ready" : tracked.over || this.#parts.outbox.error ? "" : "Tracking…");
     control("undo").disabled = !work?.done.length;
     control("redo").disabled = !work?.undone.length;
     if (this.state) this.#parts.onState();

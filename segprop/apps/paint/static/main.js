@@ -21,9 +21,11 @@ const LOOK_MS = 2500, BUSY_LOOK_MS = 500;
 const DELETED_CLASS = 410;
 const isClip = document.body.matches(".clip");
 let folder = {};
+let savedStates = {}; // since the last look began, which may not know of them
 
 const outbox = new Outbox({
   onSaved(path, answer) {
+    if (answer.state) savedStates[path.split("/")[1]] = answer.state;
     if (path === `${photo.path}/work`) return photo.saved(answer);
     if (answer.state) strip.states[path.split("/")[1]] = answer.state;
     strip.draw();
@@ -87,6 +89,7 @@ function look() {
   return watcher.follow(async (signal) => {
     const { key, revision } = photo, old = folder;
     let news = {};
+    savedStates = {};
     try {
       news = await (await get("folder", { listed: folder.listed, photo: key }, signal)).json();
       signal.throwIfAborted();
@@ -96,7 +99,7 @@ function look() {
       setTimeout(() => signal.aborted || look(), news.questions?.length ? 0 : isBusy ? BUSY_LOOK_MS : LOOK_MS);
     }
     if (news.questions.length) return;
-    folder = { ...old, ...news };
+    folder = { ...old, ...news, states: { ...news.states, ...savedStates } };
     const changed = (...names) => names.some((name) => JSON.stringify(old[name]) !== JSON.stringify(folder[name]));
     show(changed("classes"));
     if (strip.place < 0) return brush.whenLifted(openFirst);

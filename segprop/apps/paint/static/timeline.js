@@ -15,6 +15,7 @@ export class Timeline extends Strip {
   #clip = { run: 0, over: true, step: ["", 0], fault: "", doubts: {}, rate: 0, formats: [], export: null };
   #watcher = new Follower(() => {}); // the folder's watcher says what is wrong
   #frame;
+  #isAsking = false; // for an export, while a look would still tell of the last one
   #due = 0;
   #timer = 0;
 
@@ -33,7 +34,9 @@ export class Timeline extends Strip {
       this.#clip.export = null;
       say("clip-exported", "");
       this.#watcher.stop();
+      this.#isAsking = true;
       await allSaved().then(() => post("clip/export", choice)).catch((error) => note(error.message));
+      this.#isAsking = false;
       this.#look();
     });
     new ResizeObserver(() => this.draw()).observe($("timeline"));
@@ -48,8 +51,9 @@ export class Timeline extends Strip {
   }
 
   draw() {
-    const { photos, place } = this, { over, step, fault, doubts, formats, export: exported } = this.#clip;
+    const { photos, place } = this, { run, step, doubts, formats, export: exported } = this.#clip;
     if (!photos.length) return;
+    const { over, fault } = this.#frame.tracked.run > run ? { over: false, fault: "" } : this.#clip; // a new run has begun
     const canBegin = Object.values(this.states).some((state) => DONE.includes(state) || state === "faulty");
     const progress = over ? `All ${photos.length} frames are tracked.` : `${step[0]}: ${step[1]} of ${photos.length}`;
     say("name", place < 0 ? "" : `Frame ${place}`);
@@ -81,6 +85,7 @@ export class Timeline extends Strip {
   }
 
   #look() {
+    if (this.#isAsking) return;
     this.#watcher.follow(async (signal) => {
       const clip = await (await get("clip", {}, signal)).json(), frame = this.#frame;
       signal.throwIfAborted();
