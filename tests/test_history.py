@@ -12,6 +12,7 @@ from scenes import load, save, volume
 
 import segprop
 from segprop import InputError
+from segprop.core.history import Pixels
 from segprop.segmentation.engines.levels import PixelLevels
 from segprop.segmentation.network.corrections.mistake import MistakeFinder
 
@@ -264,3 +265,33 @@ def test_labels_that_were_edited_by_hand_are_not_replayed_over():
     edited.labels[:8, :8] = 3 - edited.labels[0, 0]
     over = (3 - FIRST) * (FIRST > 0) * (np.cumsum(FIRST == 1).reshape(FIRST.shape) < 9) * (FIRST == 1)
     assert (after({"scribbles": over.astype(np.uint8)}, start=edited).labels == edited.labels)[:8, :8].all()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_pixels_in_runs_combine_as_whole_pictures_do(seed):
+    rng, everywhere = np.random.default_rng(seed), np.arange(60)
+    a, b = (
+        rng.integers(0, 3, 20).repeat(3) * (rng.random(60) < share)
+        for share in rng.choice([0, 0.2, 0.8, 1], 2)
+    )
+    one, other = (Pixels.of(np.flatnonzero(each), each[each > 0]) for each in (a, b))
+    for found, wanted in (
+        (one, a),
+        (one | other, np.where(b, b, a)),
+        (one.without(other), a * (a != b)),
+        (one.outside(other), a * (b == 0)),
+        (one.renumbered(np.array([0, 0, 5])), 5 * (a == 2)),
+        (one.renumbered(np.array([0, 2, 2])), 2 * (a > 0)),
+    ):
+        assert found.at(everywhere).tolist() == wanted.tolist()
+        assert (found.flat.tolist(), found.ids.tolist()) == (
+            np.flatnonzero(wanted).tolist(),
+            wanted[wanted > 0].tolist(),
+        )
+        assert (len(found), bool(found), found.classes) == (
+            np.count_nonzero(wanted),
+            wanted.any(),
+            sorted({*wanted} - {0}),
+        )
+        assert len(found.edges) == np.count_nonzero(np.diff(wanted, prepend=0, append=0))
+    assert (one.without(other) is one) == (not (a * (a == b)).any())

@@ -101,8 +101,10 @@ class Annotations:
         keep_type: bool = False,
     ) -> "Annotations":
         marked = np.flatnonzero(values != unmarked)
-        found = np.unique(own := as_ids(values.take(marked)))
-        columns = found.searchsorted(own)
+        own = as_ids(values.take(marked))
+        begins = np.flatnonzero(np.r_[True, own[1:] != own[:-1]][: len(own)])  # far fewer to sort
+        found, columns = np.unique(own[begins], return_inverse=True)
+        columns = columns.repeat(np.diff(begins, append=len(own)))
         marks = np.zeros(values.shape, np.min_scalar_type(len(found)))
         marks.put(marked, columns + 1)
         ids = found.tolist()

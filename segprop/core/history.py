@@ -1,5 +1,6 @@
 """The marks that a mask follows from, in their order, with what each changed. Classes are ids, from 1."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import or_
@@ -15,41 +16,96 @@ CLICK_RADIUS = 1  # pixels
 
 @dataclass(frozen=True, eq=False)
 class Pixels:
-    """An id for each of a few pixels."""
+    """An id for some pixels. They are kept as runs, since a large photo's strokes have very many."""
 
-    flat: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
-    """Their indices, ascending."""
-    ids: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
+    edges: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    """The flat indices where the id changes, ascending."""
+    values: np.ndarray = field(default_factory=lambda: np.zeros(1, np.uint8))
+    """The id before each edge, and after the last. It is 0 where there is no pixel."""
+
+    @classmethod
+    def of(cls, flat: np.ndarray, ids: np.ndarray) -> "Pixels":
+        """`flat` is ascending."""
+        begins = np.flatnonzero(np.r_[True, (np.diff(flat) != 1) | (ids[1:] != ids[:-1])][: len(flat)])
+        return cls.of_runs(flat[begins], np.diff(begins, append=len(flat)), ids[begins])
+
+    @classmethod
+    def of_runs(cls, starts: np.ndarray, lengths: np.ndarray, ids: np.ndarray) -> "Pixels":
+        edges, values = (
+            np.column_stack([starts, starts + lengths]).ravel(),
+            np.zeros(2 * len(ids) + 1, ids.dtype),
+        )
+        values[1::2] = ids
+        is_last = np.diff(edges, append=-1) != 0  # a run may start where another ends
+        return _tidy(edges[is_last], values[np.r_[True, is_last]])
 
     def __len__(self) -> int:
-        return len(self.flat)
+        return int(self.runs[1].sum())
+
+    def __bool__(self) -> bool:
+        return len(self.edges) > 0
 
     def __getitem__(self, chosen: np.ndarray) -> "Pixels":
         """It stays the same object if all are chosen."""
-        return self if chosen.all() else Pixels(self.flat[chosen], self.ids[chosen])
+        return self if chosen.all() else Pixels.of(self.flat[chosen], self.ids[chosen])
 
     def __or__(self, later: "Pixels") -> "Pixels":
-        if not (self and later):
-            return self or later
-        flat, chosen = np.unique(np.r_[later.flat, self.flat], return_index=True)
-        return Pixels(flat, np.r_[later.ids, self.ids][chosen])
+        return self._with(later, lambda own, new: np.where(new, new, own)) if self else later
+
+    @cached_property
+    def runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The start, length and id of each."""
+        used = np.flatnonzero(self.values)
+        return (starts := self.edges[used - 1]), self.edges[used] - starts, self.values[used]
+
+    @cached_property
+    def flat(self) -> np.ndarray:
+        """Each pixel's index."""
+        starts, lengths, _ = self.runs
+        return np.arange(len(self)) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
+
+    @property
+    def ids(self) -> np.ndarray:
+        """Each pixel's id."""
+        return np.repeat(self.runs[2], self.runs[1])
 
     @cached_property
     def classes(self) -> list[int]:
-        return np.unique(self.ids).tolist()
+        return np.unique(self.values)[1:].tolist()
 
     def at(self, flat: np.ndarray) -> np.ndarray:
         """Their ids, or 0."""
-        if not self:
-            return np.zeros(flat.shape, np.uint8)
-        places = np.searchsorted(self.flat, flat).clip(max=len(self) - 1)
-        return self.ids[places] * (self.flat[places] == flat)
+        return self.values[self.edges.searchsorted(flat, "right")]
 
     def without(self, others: "Pixels") -> "Pixels":
-        return self[others.at(self.flat) != self.ids]
+        """Those that the others have with the same id."""
+        return self._with(others, lambda own, theirs: own * (own != theirs))
+
+    def outside(self, others: "Pixels") -> "Pixels":
+        return self._with(others, lambda own, theirs: own * (theirs == 0))
 
     def renumbered(self, table: np.ndarray) -> "Pixels":
-        return Pixels(self.flat, ids := table[self.ids])[ids > 0]
+        return _tidy(self.edges, table[self.values])
+
+    def _with(self, others: "Pixels", combine: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> "Pixels":
+        """It stays the same object if nothing changes."""
+        if not (self and others):
+            return self
+        start, stop = self.edges.searchsorted(others.edges[[0, -1]])  # the rest stays as it is
+        edges = np.sort(np.concatenate([self.edges[start:stop], others.edges]), kind="stable")
+        values = combine(own := self.at(edges), others.at(edges))
+        if (values == own).all():
+            return self
+        return _tidy(
+            np.concatenate([self.edges[:start], edges, self.edges[stop:]]),
+            np.concatenate([self.values[: start + 1], values, self.values[stop + 1 :]]),
+        )
+
+
+def _tidy(edges: np.ndarray, values: np.ndarray) -> Pixels:
+    """Without the edges where nothing changes."""
+    changes = np.flatnonzero(values[1:] != values[:-1])
+    return Pixels(edges[changes], np.concatenate([values[:1], values[changes + 1]]))
 
 
 @dataclass(frozen=True, eq=False)

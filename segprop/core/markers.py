@@ -27,7 +27,8 @@ class Markers:
         return cls.of(np.zeros((1,) * ndim, np.uint8), class_count)
 
     def __getitem__(self, chosen: np.ndarray) -> "Markers":
-        return replace(self, where=self.where[:, chosen], columns=self.columns[chosen])
+        at = np.flatnonzero(chosen) if chosen.dtype == bool else chosen  # several times faster than a mask
+        return replace(self, where=self.where.take(at, 1), columns=self.columns.take(at))
 
     def within(self, box: tuple[slice, ...]) -> np.ndarray:
         starts, stops = np.array([[[span.start] for span in box], [[span.stop] for span in box]])

@@ -48,10 +48,11 @@ class SavedMask:
         return cls(labels, objects, history)
 
     @cached_property
-    def document(self) -> dict[str, Any]:
+    def text(self) -> str:
+        """As JSON."""
         objects = {} if self.objects is None else {"objects": _runs_of(self.objects)}
         history = {"history": as_document(self.history)} if self.history else {}
-        return {"shape": self.labels.shape} | self._runs | objects | history
+        return json.dumps({"shape": self.labels.shape} | self._runs | objects | history)
 
     @cached_property
     def ids(self) -> set[int]:
@@ -134,13 +135,12 @@ class Extras:
 
     def encode(self) -> bytes:
         document = {"version": VERSION, "boxes": self.boxes, "clicks": self.clicks}
-        optional = {
-            "edits": self.edits,
-            "declined": self.declined,
-            "accepted": self.accepted and self.accepted.document,
-            "mask": self.mask and self.mask.document,
-        }
-        return json.dumps(document | {name: own for name, own in optional.items() if own}).encode()
+        optional = {"edits": self.edits, "declined": self.declined}
+        parts = {name: json.dumps(own) for name, own in document.items()}
+        parts |= {name: json.dumps(own) for name, own in optional.items() if own}
+        # A large mask is slow to spell out, and each is written more than once.
+        parts |= {name: own.text for name, own in (("accepted", self.accepted), ("mask", self.mask)) if own}
+        return ("{" + ", ".join(f'"{name}": {own}' for name, own in parts.items()) + "}").encode()
 
     @classmethod
     def parse(cls, document: Any) -> "Extras":

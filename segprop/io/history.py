@@ -91,9 +91,8 @@ def _of_marks(marks: Marks) -> dict[str, Any]:
 @lru_cache(256)  # the page saves every step again at each stroke
 def _as_runs(pixels: Pixels) -> dict[str, list[int]]:
     """Along the rows. Each starts so many pixels after the start of the one before."""
-    begins = np.flatnonzero((np.diff(pixels.flat, prepend=-2) != 1) | (np.diff(pixels.ids, prepend=0) != 0))
-    runs = np.diff(pixels.flat[begins], prepend=0), np.diff(begins, append=len(pixels)), pixels.ids[begins]
-    return dict(zip(("steps", "lengths", "ids"), (each.tolist() for each in runs), strict=True))
+    starts, lengths, ids = pixels.runs
+    return {"steps": np.diff(starts, prepend=0).tolist(), "lengths": lengths.tolist(), "ids": ids.tolist()}
 
 
 def _from_runs(runs: Any, shape: tuple[int, ...]) -> Pixels:
@@ -104,8 +103,7 @@ def _from_runs(runs: Any, shape: tuple[int, ...]) -> Pixels:
     room = np.diff(starts, append=math.prod(shape))
     if not ((starts >= 0) & (lengths > 0) & (lengths <= room) & (ids > 0)).all():
         raise ValueError("the runs of its history do not fit its mask")
-    flat = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
-    return Pixels(flat, np.repeat(ids.astype(np.min_scalar_type(ids.max(initial=0))), lengths))
+    return Pixels.of_runs(starts, lengths, ids.astype(np.min_scalar_type(ids.max(initial=0))))
 
 
 def _is_box(row: Row, shape: tuple[int, ...]) -> bool:

@@ -201,7 +201,11 @@ class Result:
         return self._weigh() if self._weigh else self._solved
 
     def _spread(self, values: np.ndarray, solved: ProbabilityMap | EnlargedMap | None = None) -> np.ndarray:
-        pixels = (solved or self._solved).spread(values)
+        solved = solved or self._solved
+        if isinstance(solved, ProbabilityMap) and np.array_equal(values, np.arange(len(values)) + 1):
+            pixels = solved.rows.astype(values.dtype, copy=False) + 1  # far faster than a look-up
+        else:
+            pixels = solved.spread(values)
         if self.image.missing is not None:
             pixels[self.image.missing] = 0
         return pixels

@@ -5,7 +5,7 @@ is an earlier mask, the marks are added to its history, and whatever they withdr
 """
 
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from segprop.segmentation.options import Options
 from segprop.segmentation.plan import Plan, make_plan
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
-from segprop.segmentation.scorers.mask import weigh_mask
+from segprop.segmentation.scorers.mask import from_mask, weigh_mask
 
 
 def solve(
@@ -43,12 +43,14 @@ def solve(
         annotations = replace(annotations, clicks=clicks)
     image, boxes, rough = prepared.image, annotations.boxes, rough and not (annotations.boxes or clicks)
     plan = make_plan(prepared.picture(options), annotations, options, rough)
+    has_history = 0 not in annotations.ids  # in a mask's file, 0 is no class
+    if annotations.mask is not None and has_history:
+        if not annotations.mask.min():
+            annotations = replace(annotations, mask=from_mask(prepared, annotations, options).numbers())
+        return _continue(prepared, annotations, options, plan, progress)
     solved = first_answer(prepared, annotations, options, plan, None if boxes else progress, rough)
     if isinstance(solved, EnlargedMap):
         return Result(image, annotations, solved, plan, options=options)
-    has_history = 0 not in annotations.ids  # in a mask's file, 0 is no class
-    if annotations.mask is not None and has_history:
-        return _continue(prepared, replace(annotations, mask=solved.numbers()), options, plan, progress)
 
     marks = marks_of(annotations)
     of_model = solved.numbers() if options.model and marks else None
@@ -91,6 +93,7 @@ def _continue(
         first = solve(prepared, alone(revision.first, annotations), options, progress)
         annotations, converged = annotations.with_classes(first.annotations.ids), first.converged
         history = replace(history, find=first.find, background=first.annotations.background)
+    marked = lru_cache(1)(partial(with_marks, annotations))
 
     def correct(numbers: np.ndarray, marks: Marks, new: Marks) -> np.ndarray:
         nonlocal converged
@@ -103,7 +106,7 @@ def _continue(
             ProbabilityMap.certain(numbers, len(annotations.ids)),
             len(marks.boxes) - len(new.boxes),
         )
-        solved = _correct(prepared, solved, with_marks(annotations, marks), options, progress, laid)
+        solved = _correct(prepared, solved, marked(marks), options, progress, laid)
         converged &= solved.converged
         return solved.numbers()
 
@@ -112,7 +115,7 @@ def _continue(
     history = replace(
         history, first=revision.first, steps=steps, given=revision.given, picture=prepared.digest
     )
-    annotations = with_marks(annotations, marks)
+    annotations = marked(marks)
     solved = replace(ProbabilityMap.certain(numbers, len(annotations.ids)), converged=converged)
     objects, plan = _objects(prepared, solved, annotations, options), replace(plan, find=history.find)
     weigh = partial(weigh_mask, prepared.image, solved, annotations.markers, options.method, options.channels)

@@ -109,7 +109,7 @@ def photo_routes(
         result, shown = photo.result(own), photo.shown(own)
         runs, tag = photo.changes(result.labels, request.args.get("since", ""))
         answer = _runs(runs, tag=tag, converged=bool(result.converged), find=result.find)
-        answer.call_on_close(lambda: shown.ids)  # which the next mark would wait for
+        answer.call_on_close(lambda: shown.text)  # which the next mark would wait for
         return answer
 
     @routes.get("/objects")

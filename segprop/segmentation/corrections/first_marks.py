@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 
 import numpy as np
 
@@ -38,9 +38,9 @@ def revise_marks(
     if not _can_solve(annotations, options):
         return revision
     first, new = revision.first, revision.new
-    every = reduce(partial(followed_by, shape=picture.shape), (*revision.steps, new), first)
+    every = cache(lambda: reduce(partial(followed_by, shape=picture.shape), (*revision.steps, new), first))
     if first.ids != history.first.ids or (new and options.as_published):
-        merged = _all_first(revision, every)
+        merged = _all_first(revision, every())
         return merged if needs_solving(merged, annotations, options) else revision
     if not (annotations.complete and new):
         return revision
@@ -51,10 +51,10 @@ def revise_marks(
     elif new.boxes or new.clicks or (first, *revision.steps) != history.parts:
         joins = False
     elif history.find == "all":
-        joins = is_early and _teaches(picture, annotations, new.strokes, answer_to(every))
+        joins = is_early and _teaches(picture, annotations, new.strokes, answer_to(every()))
     else:
-        joins = options.find == "auto" and _are_of_many(picture, with_marks(annotations, every))
-    return _all_first(revision, every) if joins else revision
+        joins = options.find == "auto" and _are_of_many(picture, annotations, every)
+    return _all_first(revision, every()) if joins else revision
 
 
 def needs_solving(revision: Revision, annotations: Annotations, options: Options) -> bool:
@@ -116,10 +116,10 @@ def _outline_contrast(colours: np.ndarray, labels: np.ndarray) -> float:
     return float(sum(map(np.sum, steps)) / max(sum(map(len, steps)), 1))
 
 
-def _are_of_many(picture: Picture, annotations: Annotations) -> bool:
+def _are_of_many(picture: Picture, annotations: Annotations, every: Callable[[], Marks]) -> bool:
     """It may take several strokes to show that they are on some of many small things."""
     mask = annotations.mask
     assert mask is not None
     areas = np.bincount(mask.ravel()[:: mask.size // SAMPLE | 1])
-    may_be_few = not annotations.boxes and areas.max() > (1 - FEW) * areas.sum()
-    return bool(may_be_few and choose_find(picture, annotations) == "all")
+    may_be_few = areas.max() > (1 - FEW) * areas.sum() and not every().boxes
+    return bool(may_be_few and choose_find(picture, with_marks(annotations, every())) == "all")

@@ -14,7 +14,7 @@ from segprop.core.turned import TurnedBox
 
 def marks_of(annotations: Annotations) -> Marks:
     strokes = annotations.strokes
-    pixels = Pixels(ravel(strokes.where, annotations.marks.shape), annotations.classes[strokes.columns])
+    pixels = Pixels.of(ravel(strokes.where, annotations.marks.shape), annotations.classes[strokes.columns])
     clicks = tuple((*map(int, each), *map(int, each.place[:-2])) for each in last_clicks(annotations))
     return Marks(pixels, tuple(map(_row_of, annotations.boxes)), clicks)
 
@@ -28,7 +28,11 @@ def last_clicks(annotations: Annotations) -> tuple[Click, ...]:
 def with_marks(annotations: Annotations, marks: Marks) -> Annotations:
     """In place of its own. It has their classes."""
     shape, pixels = annotations.marks.shape, marks.strokes
-    columns, drawn = np.searchsorted(annotations.ids, pixels.ids), np.zeros(shape, annotations.marks.dtype)
+    _, lengths, ids = pixels.runs
+    columns, drawn = (
+        np.searchsorted(annotations.ids, ids).repeat(lengths),
+        np.zeros(shape, annotations.marks.dtype),
+    )
     drawn.put(pixels.flat, columns + 1)
     boxes, clicks = tuple(map(_as_box, marks.boxes)), tuple(map(_as_click, marks.clicks))
     marked = replace(annotations, marks=drawn, boxes=boxes, clicks=clicks)
@@ -37,7 +41,7 @@ def with_marks(annotations: Annotations, marks: Marks) -> Annotations:
 
 def followed_by(earlier: Marks, later: Marks, shape: tuple[int, ...]) -> Marks:
     """A click lies over an earlier stroke, which is whole again once the click is withdrawn."""
-    strokes = earlier.strokes[dabs(later.clicks, shape).at(earlier.strokes.flat) == 0]
+    strokes = earlier.strokes.outside(dabs(later.clicks, shape)) if later.clicks else earlier.strokes
     return replace(earlier, strokes=strokes) | later
 
 
@@ -45,7 +49,7 @@ def dabs(clicks: tuple[Row, ...], shape: tuple[int, ...]) -> Pixels:
     """The pixels that these clicks mark."""
     flat = around(clicks, shape, CLICK_RADIUS * len(shape) ** 0.5)
     found, chosen = np.unique(flat, return_index=True)
-    return Pixels(found, np.array([each[CLICK_ID] for each in clicks], int).repeat(flat.shape[1])[chosen])
+    return Pixels.of(found, np.array([each[CLICK_ID] for each in clicks], int).repeat(flat.shape[1])[chosen])
 
 
 def around(clicks: tuple[Row, ...], shape: tuple[int, ...], radius: float) -> np.ndarray:

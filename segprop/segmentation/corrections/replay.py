@@ -59,7 +59,7 @@ def replay(
 def changed_pixels(old: np.ndarray, new: np.ndarray, classes: Annotations) -> Pixels:
     """With their old ids."""
     changed = np.flatnonzero(old != new)
-    return Pixels(changed, classes.classes[old.take(changed) - 1])
+    return Pixels.of(changed, classes.classes[old.take(changed) - 1])
 
 
 def _is_as_it_was(step: Step, old: np.ndarray, new: np.ndarray) -> bool:

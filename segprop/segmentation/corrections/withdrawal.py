@@ -33,9 +33,12 @@ def revise(history: History, given: Marks, shape: tuple[int, ...], complete: boo
     erased = (last if complete else _given_again(history, given, bool(new))).without(given)
     radius = float(np.clip(SAME_PLACE * max(shape), NEAREST, FARTHEST))
     clicked, aimed = dabs(new.clicks, shape), new.strokes | _centres(new.clicks, shape)
+    touched = new.strokes | erased.strokes | clicked
 
     def lost(marks: Marks) -> Marks:
-        own = marks.strokes
+        own = Pixels() if marks.strokes.outside(touched) is marks.strokes else marks.strokes
+        if not (own or marks.clicks):
+            return Marks(boxes=erased.boxes)
         gone = _opposed(new.strokes.at(own.flat), own.ids) | (erased.strokes.at(own.flat) == own.ids)
         gone |= _threads(own, gone | _opposed(clicked.at(own.flat), own.ids), shape)
         ids = np.array([each[CLICK_ID] for each in marks.clicks])[:, None]
@@ -68,7 +71,7 @@ def _given_again(history: History, given: Marks, adds: bool) -> Marks:
     Strokes are if most of their oldest are there. A shorter list can only mean that if nothing is added.
     """
     last = history.given
-    shared = (own[last.strokes.at(own.flat) == own.ids] for own in (each.strokes for each in history.parts))
+    shared = (own.without(own.without(last.strokes)) for own in (each.strokes for each in history.parts))
     oldest = next(filter(None, shared), Pixels())
     return Marks(
         last.strokes if len(oldest) > 2 * len(oldest.without(given.strokes)) else Pixels(),
@@ -83,7 +86,7 @@ def _opposed(found: np.ndarray, ids: np.ndarray) -> np.ndarray:
 
 def _centres(clicks: tuple[Row, ...], shape: tuple[int, ...]) -> Pixels:
     flat, chosen = np.unique(around(clicks, shape, 0), return_index=True)
-    return Pixels(flat, np.array([each[CLICK_ID] for each in clicks], int)[chosen])
+    return Pixels.of(flat, np.array([each[CLICK_ID] for each in clicks], int)[chosen])
 
 
 def _threads(strokes: Pixels, covered: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
