@@ -9,6 +9,7 @@ from PIL import Image, ImageCms
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from skimage.color import rgb2lab
 
 import segprop
@@ -18,6 +19,7 @@ from segprop.core.arrays.banded import box, filtered, gaussian
 from segprop.core.arrays.blobs import Blobs
 from segprop.core.arrays.groups import fewer_repeats, number_components, number_keys, number_roots
 from segprop.core.arrays.lattice import dilate, ravel, unravel
+from segprop.core.arrays.matrices import squared_distances
 from segprop.core.arrays.values import quantiles
 from segprop.core.evidence import Evidence
 from segprop.features.channels import ColourSpace
@@ -173,6 +175,15 @@ def test_pooling_is_the_mean_of_the_enlarged_values(shape, cells, rng):
     enlarged = ndimage.zoom(values, (*np.divide(shape, cells), 1), order=1, mode="nearest", grid_mode=True)
     expected = [enlarged[index == each].mean(axis=0) for each in range(9)]
     np.testing.assert_allclose(Superpixels(index).pool(values), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+@pytest.mark.parametrize("count", [1, 70])
+def test_squared_distances_are_scipys_far_from_the_origin(kind, count, rng):
+    points = rng.normal(1e4, 1, (90, 5)).astype(kind)
+    squares = squared_distances(points, points[:count])
+    np.testing.assert_allclose(squares, cdist(points, points[:count], "sqeuclidean"), atol=1e-4)
+    assert squares.min() >= 0
 
 
 def test_look_alikes_are_those_that_a_tree_finds(rng):

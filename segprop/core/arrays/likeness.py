@@ -11,10 +11,10 @@ def likeness(first: np.ndarray, second: np.ndarray, power: int = 3) -> np.ndarra
 
 
 def likeness_at(squares: np.ndarray, power: int = 3) -> np.ndarray:
-    """(1 + d²) ** −power. Its tails are heavy, so even a point that is like nothing has a nearest."""
+    """(1 + d²) ** −power, from 2. Its tails are heavy, so even a point like nothing has a nearest."""
     base = squares + 1
     np.reciprocal(base, out=base)
-    kernel = base
-    for _ in range(power - 1):  # several times faster than `np.power`
-        kernel = kernel * base
+    kernel = base * base
+    for _ in range(power - 2):  # several times faster than `np.power`
+        kernel *= base
     return kernel

@@ -63,9 +63,12 @@ def row_sums(block: np.ndarray) -> np.ndarray:
 
 def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Between all pairs of rows, in single precision."""
-    middle = second.mean(axis=0)
-    first, second = (first - middle).astype(np.float32), (second - middle).astype(np.float32)
-    squares = first @ (-2 * second.T)
-    squares += np.square(first).sum(axis=1)[:, None]
-    squares += np.square(second).sum(axis=1)
-    return np.maximum(squares, 0, out=squares)
+    middle = np.einsum("ij->j", second) / len(second)
+    one, other = (np.ones((len(middle) + 2, len(points)), np.float32) for points in (first, second))
+    np.subtract(first.T, middle[:, None], out=one[:-2])
+    np.subtract(second.T, middle[:, None], out=other[:-2])
+    # With the squared lengths as two more coordinates, one product gives the whole sum.
+    one[-2], other[-1] = (np.einsum("ij,ij->j", own[:-2], own[:-2]) for own in (one, other))
+    one[:-2] *= -2
+    squares = one.T @ other
+    return np.abs(squares, out=squares)  # round-off can pass 0

@@ -25,7 +25,8 @@ def solve_dominant(matrix: sparse.csr_array, rhs: np.ndarray, guess: np.ndarray)
         return Solution(guess, False, 0)
     inverse, scores = np.tile(1 / matrix.diagonal(), count), guess.astype(float).flatten("F")
     limits = BOUND * np.tile(sums, count) * inverse
-    steps = conjugate_gradients(repeated(matrix, count), inverse.__mul__, rhs.ravel("F"), scores)
+    by_columns = repeated(matrix, count).T  # the same matrix, and multiplied a third sooner
+    steps = conjugate_gradients(by_columns, inverse.__mul__, rhs.ravel("F"), scores)
     for iteration, scaled_residual in islice(enumerate(steps), 0, MAX_ITERATIONS, CHECKED):
         if (abs(scaled_residual) <= limits).all():
             return Solution(scores.reshape(count, -1).T, True, iteration)
