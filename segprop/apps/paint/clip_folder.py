@@ -43,5 +43,5 @@ class ClipFolder(PhotoFolder):
         entries = (Entry(self.source / clip.file_name(index), None) for index in range(len(clip)))
         return {each.key: each for each in entries}
 
-    def _read(self, image: Path, _: object) -> OpenPhoto:
+    def _read(self, image: Path) -> OpenPhoto:
         return OpenFrame(image, self.class_list)

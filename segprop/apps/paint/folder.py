@@ -63,7 +63,8 @@ class PhotoFolder:
         self.source = source
         self._holds_masks = bool(masks and masks.resolve() == source.resolve())
         self._list = lru_cache(1)(self._list_photos)
-        self._opening, self._open = Lock(), lru_cache(OPEN_PHOTOS)(self._read)
+        self._opening = Lock()
+        self._open: dict[object, OpenPhoto] = {}
         first = self.entries()[0]
         self.scribbles = scribbles or first.image.parent / "scribbles"
         self.one_file = self.scribbles.suffix.lower() == ".png"
@@ -98,9 +99,14 @@ class PhotoFolder:
             return entry
         raise InputError(f"that photo is no longer in {self.source}; put it back")
 
-    def open(self, entry: Entry) -> OpenPhoto:
+    def open(self, entry: Entry, ahead: bool = False) -> OpenPhoto:
+        """One that is opened `ahead` of the user may stay besides the last that were used."""
         with self._opening:
-            return self._open(entry.image, stamp(entry.image))
+            known = self._open.pop(key := (entry.image, stamp(entry.image)), None)
+            self._open[key] = known or self._read(entry.image)
+            while not known and len(self._open) > OPEN_PHOTOS + ahead:
+                self._open.pop(next(iter(self._open))).is_closed = True
+            return self._open[key]
 
     def listing(self) -> Listing:
         names: Listing = defaultdict(list)
@@ -169,7 +175,7 @@ class PhotoFolder:
         )
         return {each.key: each for each in entries}
 
-    def _read(self, image: Path, _: object) -> OpenPhoto:
+    def _read(self, image: Path) -> OpenPhoto:
         return OpenPhoto(image, self.class_list)
 
 

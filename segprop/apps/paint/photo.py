@@ -5,15 +5,16 @@ of those, which is also what every command gives.
 """
 
 import secrets
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any
 
 import numpy as np
 
-from segprop.apps.live.cancel import Canceller
+from segprop.apps.live.cancel import CancelledError, Canceller
 from segprop.apps.live.correction import as_saved
 from segprop.apps.paint.class_list import ClassList
 from segprop.apps.paint.edits import apply_edit, is_unchanged, keeps_marks
@@ -24,10 +25,12 @@ from segprop.apps.paint.store import DONE, Work, read_work, revision_of, write_w
 from segprop.core.annotations import Annotations
 from segprop.core.cache import Cache
 from segprop.core.errors import InputError
-from segprop.io.annotations import read_annotations, with_background, with_extras
+from segprop.features.backbone import COLOUR_ONLY
+from segprop.features.picture import Picture
+from segprop.io.annotations import with_background, with_extras
 from segprop.io.classes import Legend
 from segprop.io.extras import Extras, SavedMask
-from segprop.segmentation.options import Options
+from segprop.segmentation.options import SAVED, Options
 from segprop.segmentation.prepared import PreparedImage
 from segprop.segmentation.result import Result
 from segprop.segmentation.solve import needs_mask, solve
@@ -36,6 +39,10 @@ from segprop.workflows.outputs import Outputs
 
 DEFAULTS = {"method": "eftp", "features": "colour", "find": "auto", "suggest": "auto"}
 SENT = 3  # masks that a page may still show, and so be sent only what has changed
+EMBEDDING = Lock()
+"""Networks look at one photo at a time, since each look takes every core and much memory."""
+# In Python 3.11 all pictures share this property's lock, so one that a network looks at would stop the rest.
+vars(Picture.learnt)["lock"] = nullcontext()
 
 
 def annotations_of(work: Work, legend: Legend) -> Annotations:
@@ -56,18 +63,29 @@ def counting_of(legend: Legend) -> Counting:
     return Counting(legend.objects, unparted=tuple(sorted(others)))
 
 
+def _features_of(choices: dict[str, str]) -> str:
+    return choices.get("features") or COLOUR_ONLY
+
+
+def _terms_of(work: Work, legend: Legend) -> object:
+    """All that a result follows from."""
+    return work, *map(legend.choices.get, SAVED), repr(legend.classes), legend.background
+
+
 class OpenPhoto:
     def __init__(self, image: Path, class_list: ClassList) -> None:
         self.image, self.photo, self._class_list = image, read_picture(image), class_list
         if len(self.photo.shape) != 2:
             raise InputError(f"{image}: painting on 3-D stacks is not here yet; use segprop segment")
-        self.prepared, self._canceller = PreparedImage(self.photo), Canceller()
+        self._canceller, self._embedded, self.is_closed = Canceller(), {COLOUR_ONLY}, False
+        # Apart, since a prepared image answers nothing while a network looks at it.
+        self._by_colour, self._by_network = PreparedImage(self.photo), PreparedImage(self.photo)
         self.strokes: Path | None = None
         """Where they were last found, which spares a look through the whole folder."""
         self.suggested: SavedMask | None = None
         """The last suggestion that a page was sent."""
         self._latest: tuple[Work, str] | None = None
-        self._solved: Cache[Result] = Cache()
+        self._solved: dict[object, Result] = {}
         self._shown: Cache[SavedMask] = Cache()
         self._sent: list[tuple[str, np.ndarray]] = []
 
@@ -108,11 +126,16 @@ class OpenPhoto:
     def result(self, work: Work) -> Result:
         with self._canceller.take(work) as check_cancelled:
             legend = self._class_list.read()
-            options = Options.of(legend.choices)
-            return self._solved.get(
-                (work, options, repr(legend.classes), legend.background),
-                lambda: solve(self.prepared, annotations_of(work, legend), options, check_cancelled),
-            )
+            if (terms := _terms_of(work, legend)) not in self._solved:
+                with self._prepared(legend.choices) as (prepared, options):
+                    self._solved = {
+                        terms: solve(prepared, annotations_of(work, legend), options, check_cancelled)
+                    }
+            return self._solved[terms]
+
+    def prepare(self) -> None:
+        with self._prepared(self._class_list.read().choices) as (prepared, options):
+            prepared.prepare(options)
 
     def shown(self, work: Work) -> SavedMask:
         result = self.result(work)
@@ -124,19 +147,37 @@ class OpenPhoto:
     def if_accepted(self, mask: SavedMask) -> Outputs:
         """It cancels no solve, since a stroke may have come meanwhile."""
         work, legend = Work(np.zeros_like(mask.labels), Extras(accepted=mask)), self._class_list.read()
-        result = solve(self.prepared, annotations_of(work, legend), Options.of(legend.choices))
-        return Outputs(result, counting=counting_of(legend))
+        return Outputs(self.sketch(work, features=COLOUR_ONLY), counting=counting_of(legend))
 
-    def preview(self, work: Work) -> Result:
-        """Of the strokes alone."""
-        options = Options.of(self._class_list.read().choices)
-        return solve(self.prepared, read_annotations(self.photo, work.marks, unmarked=0), options, rough=True)
+    def preview(self, work: Work, rough: bool) -> Result:
+        """What to show until there is a result. It waits for no network, and is never saved."""
+        solved = self._solved.get(_terms_of(work, self._class_list.read()))
+        return solved or self.sketch(work, rough, COLOUR_ONLY)
+
+    def sketch(self, work: Work, rough: bool = False, features: str | None = None) -> Result:
+        """A solve besides that of the result, with the folder's features unless others are named."""
+        legend = self._class_list.read()
+        with self._prepared(legend.choices | ({"features": features} if features else {})) as (
+            prepared,
+            options,
+        ):
+            return solve(prepared, annotations_of(work, legend), options, rough=rough)
 
     def changes(self, labels: np.ndarray, since: str) -> tuple[bytes, str]:
         """The runs that turn the mask of that tag into this one, or else all of its runs; and its own tag."""
         old, tag = dict(self._sent).get(since), secrets.token_hex(8)
         self._sent = [(tag, labels), *self._sent[: SENT - 1]]
         return encode_runs(labels) if old is None else encode_changes(old, labels), tag
+
+    @contextmanager
+    def _prepared(self, choices: dict[str, str]) -> Iterator[tuple[PreparedImage, Options]]:
+        """The first use of a network waits its turn, and is dropped if the user has moved on by then."""
+        features = _features_of(choices)
+        with nullcontext() if features in self._embedded else EMBEDDING:
+            if self.is_closed and features not in self._embedded:
+                raise CancelledError("another photo has been opened meanwhile")
+            yield self._by_colour if features == COLOUR_ONLY else self._by_network, Options.of(choices)
+            self._embedded.add(features)
 
     def _mask_to_correct(self, old: Work, new: Work, edit: Any, legend: Legend) -> SavedMask | None:
         if edit.get("afresh") or old.state not in DONE:
@@ -145,13 +186,15 @@ class OpenPhoto:
             return None
         if edit.get("keep"):
             return self.shown(old)
-        if is_unchanged(old, new) or (edit.get("early") and keeps_marks(old, new)):
+        must_wait = _features_of(legend.choices) not in self._embedded
+        if is_unchanged(old, new) or (edit.get("early") and (must_wait or keeps_marks(old, new))):
             return old.extras.mask  # a mark that is made before the last mask shows joins the last mark
         try:
-            shown, options = self.shown(old), Options.of(legend.choices)
+            shown = self.shown(old)
             marked = annotations_of(new.with_masks(new.extras.accepted, shown), legend)
-            # Marks that are kept alone teach as strokes, and follow new choices.
-            return shown if needs_mask(self.prepared, marked, options) else None
+            with self._prepared(legend.choices) as (prepared, options):
+                # Marks that are kept alone teach as strokes, and follow new choices.
+                return shown if needs_mask(prepared, marked, options) else None
         except Exception:  # the stroke must be saved anyway, and the fault is said when its mask is asked for
             return old.extras.mask
 

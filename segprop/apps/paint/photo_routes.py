@@ -21,7 +21,6 @@ from segprop.apps.paint.store import Work, stamp
 from segprop.apps.paint.suggester import Suggester
 from segprop.core.errors import InputError, one_line
 from segprop.io.extras import SavedMask
-from segprop.segmentation.options import Options
 from segprop.workflows.outputs import Cutting, Outputs
 from segprop.workflows.request import MAX_PNG_OBJECTS
 
@@ -95,12 +94,13 @@ def photo_routes(
 
     @routes.get("/prepare")
     def prepare(key: str) -> tuple[str, int]:
-        opened(key).prepared.prepare(Options.of(photos.class_list.read().choices))
+        photos.open(photos.find(key), "ahead" in request.args).prepare()
         return "", 204
 
     @routes.get("/preview")
     def preview(key: str) -> Response:
-        runs, tag = opened(key).changes(opened(key).preview(saved(key)).labels, request.args.get("since", ""))
+        photo, rough = opened(key), request.args.get("rough") == "true"
+        runs, tag = photo.changes(photo.preview(saved(key), rough).labels, request.args.get("since", ""))
         return _runs(runs, tag=tag)
 
     @routes.get("/mask")
@@ -108,7 +108,12 @@ def photo_routes(
         photo, own = opened(key), saved(key)
         result, shown = photo.result(own), photo.shown(own)
         runs, tag = photo.changes(result.labels, request.args.get("since", ""))
-        answer = _runs(runs, tag=tag, converged=bool(result.converged), find=result.find)
+        facts = {
+            "converged": bool(result.converged),
+            "find": result.find,
+            "features": result.options.features,
+        }
+        answer = _runs(runs, tag=tag, **facts)
         answer.call_on_close(lambda: shown.text)  # which the next mark would wait for
         return answer
 
@@ -135,7 +140,7 @@ def photo_routes(
     @routes.get("/hint")
     def hint(key: str) -> list[int]:
         own, photo = saved(key), opened(key)
-        result = photo.result(own) if own.extras.give_a_mask else photo.preview(own)
+        result = photo.result(own) if own.extras.give_a_mask else photo.sketch(own, rough=True)
         return list(best_place(result.uncertainty))
 
     @routes.get("/download/<any(mask, overlay, cutout, objects, measurements):kind>")

@@ -40,7 +40,8 @@ export class Brush {
   finish() {
     if (!this.#drag) return;
     const { work, correcting } = this.photo, more = this.#drag.end();
-    this.#lift(work.finish(!this.#drag.erases && (more.add || work.isMarking) ? { ...more, ...correcting } : more));
+    const change = work.finish(!this.#drag.erases && (more.add || work.isMarking) ? { ...more, ...correcting } : more);
+    this.#lift(change && { ...change, early: correcting.early });
   }
 
   cancel() {

@@ -69,6 +69,7 @@ const photo = new (isClip ? Frame : Photo)({
   stage,
   outbox,
   classList,
+  getNext: () => strip.nextToDo ?? strip.beside(1),
   onLoad(ids) {
     strip.opened(photo.key);
     const lacksBackground = !classList.backgroundId && photo.work.boxes.length + photo.work.clicks.length;

@@ -20,6 +20,8 @@ const MISSES = {
 };
 const PREVIEW_FROM = 2e6; // pixels; a smaller photo is done before a rough mask would help
 
+const chosenNetwork = () => ({ colour: "", sam: "SAM" })[$("features").value] ?? "DINOv2";
+
 export class Photo {
   key = null;
   revision = null;
@@ -29,13 +31,15 @@ export class Photo {
   isCorrected = false;
   #isOutdated = false; // the disk has changes that were not made here
   #isShown = false; // the mask on the stage answers every mark
+  #features = null; // those of the last such mask
   #tag = ""; // the server's name for that mask
   #counts = null; // the objects of each class that are shown
   #edited = null; // the kind of edit that should change them
   #follower = new Follower(complain);
 
-  constructor({ stage, outbox, classList, onLoad, onState }) {
-    Object.assign(this, { stage, outbox, classList, onLoad, onState });
+  /** `getNext` gives the key of the photo that the user is likely to open next. */
+  constructor({ stage, outbox, classList, onLoad, onState, getNext }) {
+    Object.assign(this, { stage, outbox, classList, onLoad, onState, getNext });
   }
 
   get path() {
@@ -59,7 +63,7 @@ export class Photo {
 
   open(key) {
     Object.assign(this, { key, revision: null, state: null, suggestion: null, isCorrected: false });
-    [this.#isShown, this.#tag, this.#counts, this.#edited] = [false, "", null, null];
+    [this.#isShown, this.#features, this.#tag, this.#counts, this.#edited] = [false, null, "", null, null];
     this.stage.open();
     this.#describe();
     say("problem", "");
@@ -143,17 +147,28 @@ export class Photo {
     this.suggestion = null;
     this.#show("Working…");
     const byStrokes = this.state === "painted" && !this.isCorrected && !work.boxes.length && !work.clicks.length;
-    if (byStrokes && work.marks.length >= PREVIEW_FROM) {
-      await this.#update("preview", signal);
-      say("status", "Refining…");
+    const rough = byStrokes && work.marks.length >= PREVIEW_FROM, network = chosenNetwork();
+    // The mask by colour stands in for a network's first. Later it would only flicker between two better ones.
+    if (network ? this.#features !== $("features").value : rough) {
+      if (network) this.#isShown = false;
+      await this.#update("preview", signal, { rough });
+      say("status", network ? `Refining with ${network}…` : "Refining…");
     }
     const mask = await this.#update("mask", signal);
-    this.#isShown = true;
+    [this.#isShown, this.#features] = [true, mask.features];
     say("status", "Mask ready");
     say("offline", "");
     say("problem", mask.converged ? "" : "The solve did not converge, so some labels may be wrong.");
     this.#describe(this.state === "painted" && mask.find, this.classList.counts);
     await this.#showDoubtAndObjects({}, signal);
+    if (network) await this.#prepare(signal);
+  }
+
+  /** This photo first. What is wrong with the next is said when it is opened. */
+  async #prepare(signal) {
+    await get(`${this.path}/prepare`, {}, signal);
+    const next = chosenNetwork() && this.getNext();
+    if (next) await get(`photos/${next}/prepare`, { ahead: 1 }, signal).catch(() => {});
   }
 
   async #showDoubtAndObjects(query, signal) {
@@ -171,8 +186,8 @@ export class Photo {
   }
 
   /** Only what has changed is sent and drawn. */
-  async #update(route, signal) {
-    const answer = await getRuns(`${this.path}/${route}`, { since: this.#tag }, signal);
+  async #update(route, signal, query = {}) {
+    const answer = await getRuns(`${this.path}/${route}`, { ...query, since: this.#tag }, signal);
     this.stage.showMask(answer.runs);
     this.#tag = answer.tag;
     return answer;
@@ -198,11 +213,11 @@ export class Photo {
     }
     say("status", "");
     say("problem", fault);
-    await get(`${this.path}/prepare`, {}, signal);
+    await this.#prepare(signal);
   }
 
   #showWhole(suggestion) {
-    this.#tag = "";
+    [this.#tag, this.#features] = ["", null];
     this.stage.showMask(suggestion?.runs, Boolean(suggestion));
     this.stage.show("objects", null);
   }
