@@ -12,6 +12,7 @@ from PIL import Image
 
 PYTHON = os.environ.get("SEGPROP_PYTHON", sys.executable)  # another install to try, such as a wheel's
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PATIENCE = 120_000  # milliseconds, for what may have to start another process on a busy machine
 
 
 @contextmanager
@@ -53,8 +54,12 @@ def drag(page, *points, button="left"):
 
 
 def settle(page):
-    page.get_by_text("Mask ready").wait_for()
+    page.get_by_text("Mask ready").wait_for(timeout=PATIENCE)
     page.evaluate("new Promise(requestAnimationFrame)")
+
+
+def await_suggestion(page):
+    page.locator("#suggestion").wait_for(timeout=PATIENCE)
 
 
 def intercept(page, pattern, handler, times=None):
@@ -104,7 +109,7 @@ def export(page, form):
     page.select_option("#format", form)
     with page.expect_response(f"**/export/{form}"):
         page.click("#export")
-    page.locator("#exported").get_by_text(f"strokes-export/{form}.").wait_for()
+    page.locator("#exported").get_by_text(f"strokes-export/{form}.").wait_for(timeout=PATIENCE)
     return Path("strokes-export", form)
 
 

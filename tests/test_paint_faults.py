@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from painter import (
     add_class,
+    await_suggestion,
     choose,
     download,
     drag,
@@ -128,7 +129,7 @@ def test_exports_hold_just_what_the_page_shows(page, studio):
     studio()
     expect(page.locator("#progress")).to_contain_text("2 done")  # or Enter would go on to one that is unread
     go_to(page, "c.png")
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     page.keyboard.press("Enter")
     settle(page)
     assert len(json.loads((export(page, "coco") / "coco.json").read_text())["images"]) == 3
@@ -148,7 +149,7 @@ def test_exports_hold_just_what_the_page_shows(page, studio):
     assert coco["categories"][0]["name"] == "Grass"
     expect(page.locator("#exported")).not_to_contain_text("Failed")
     page.keyboard.press("d")
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
 
 
 def test_a_grey_or_truncated_photo_stops_no_other(page, studio):
@@ -161,11 +162,11 @@ def test_a_grey_or_truncated_photo_stops_no_other(page, studio):
     expect(page.locator(".tile b")).to_have_text(["painted", "faulty", "suggested", "painted", "unlike"])
     page.keyboard.press("Enter")
     expect(page.locator("#name")).to_have_text("c.png")
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     page.keyboard.press("ArrowLeft")
     expect(page.locator("#problem")).to_contain_text("b.png")
     save(Path("set/images/b.png"), PHOTO)
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     expect(page.locator("#problem")).to_be_hidden()
 
 

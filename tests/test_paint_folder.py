@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from painter import choose, download, drag, export, go_to, settle, shown
+from painter import await_suggestion, choose, download, drag, export, go_to, settle, shown
 from scenes import load, save, shapes
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -99,13 +99,13 @@ def test_suggestions_are_accepted_corrected_and_declined(page, studio, run):
     assert not Path("strokes/b.png").exists()
     page.keyboard.press("l")
     expect(page.locator("#name")).to_have_text("d.png")
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     page.keyboard.press("d")
     expect(page.locator("#advice")).to_be_visible()
     assert shown(page, (0.3, 0.4))[3] == 0
 
     go_to(page, "b.png")
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     page.keyboard.press("Enter")
     expect(page.locator("#name")).to_have_text("c.png")
     expect(page.locator("#suggestion")).to_contain_text("from the painted photos")  # which makes no mistake
@@ -128,7 +128,7 @@ def test_suggestions_are_accepted_corrected_and_declined(page, studio, run):
 def test_a_suggestion_may_hold_a_class_of_a_photo_that_was_never_opened(page, studio):
     save(Path("strokes/c.png"), MARKS)
     studio()
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     page.keyboard.press("Enter")
     expect(page.locator("#saved")).to_have_text("Saved")
     expect(page.locator(".tile b").first).to_have_text("accepted")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from painter import (
     add_class,
+    await_suggestion,
     choose,
     download,
     drag,
@@ -49,7 +50,7 @@ def test_a_suggestion_is_counted_and_a_box_on_it_is_the_one_object(page, studio)
     studio()
     choose(page, "suggest", "model")
     go_to(page, "b.png")
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     expect(page.locator("#counts")).to_have_text("Objects. Object: 2")
     banner, stage = (page.locator(each).bounding_box() for each in ("#suggestion", "#stage"))
     assert banner["y"] + banner["height"] <= stage["y"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from page_client import Tab
-from painter import drag, go_to, settle
+from painter import PATIENCE, await_suggestion, drag, go_to, settle
 from PIL import Image
 from scenes import iou, load, save, shapes
 
@@ -29,13 +29,13 @@ def give(masks):
 
 def export(page):
     page.click("#export")
-    page.locator("#exported").get_by_text("strokes-export/reviewed.").wait_for()
+    page.locator("#exported").get_by_text("strokes-export/reviewed.").wait_for(timeout=PATIENCE)
     return {path.name: path for path in Path("strokes-export/reviewed").glob("*.*")}
 
 
 def expect_mask_of(page, name):
     expect(page.locator("#name")).to_have_text(name)
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
 
 
 def test_least_sure_goes_round_a_damaged_mask_is_passed_over_and_a_held_enter_accepts_one(page, serve):
@@ -145,7 +145,7 @@ def test_masks_are_reviewed_most_doubtful_first_and_never_changed(page, serve):
     page.keyboard.press("d")
     page.keyboard.press("l")
     expect(page.locator("#name")).to_have_text("b.png")
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     page.keyboard.press("Enter")
     go_to(page, "a.png")
     expect_mask_of(page, "a.png")

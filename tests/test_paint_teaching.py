@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from page_client import Tab
-from painter import choose, download, drag, go_to, settle
+from painter import await_suggestion, choose, download, drag, go_to, settle
 from scenes import load, save, shapes
 
 import segprop
@@ -24,12 +24,12 @@ def test_the_score_is_what_the_user_corrected_and_accepting_scores_nothing(page,
     studio()
     settle(page)
     page.keyboard.press("Enter")
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     page.keyboard.press("Enter")
     expect(page.locator("#model")).to_contain_text(
         "how far off it was. Accepted as they came, and so not scored: 1."
     )
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     page.keyboard.press("1")
     drag(page, (0.15, 0.4), (0.4, 0.4))  # the disc is ground after all
     expect(page.locator("#model")).to_contain_text("Your corrections show")
@@ -45,7 +45,7 @@ def test_the_saved_model_is_the_one_that_suggests(page, studio, run, monkeypatch
     choose(page, "suggest", "model")
     go_to(page, "c.png")
     expect(page.locator("#model")).not_to_contain_text("Learning")
-    page.locator("#suggestion").wait_for()
+    await_suggestion(page)
     page.click("#save-model")
     expect(page.locator("#model-saved")).to_contain_text("strokes-export/model.segprop")
     model = segprop.load_model("strokes-export/model.segprop")
