@@ -11,11 +11,13 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from skimage.color import rgb2lab
+from threadpoolctl import ThreadpoolController
 
 import segprop
 from segprop.core.annotations import Annotations
 from segprop.core.arrays import threads
 from segprop.core.arrays.banded import box, filtered, gaussian
+from segprop.core.arrays.blas import one_blas_thread
 from segprop.core.arrays.blobs import Blobs
 from segprop.core.arrays.groups import fewer_repeats, number_components, number_keys, number_roots
 from segprop.core.arrays.lattice import dilate, ravel, unravel
@@ -237,3 +239,21 @@ def test_pillow_and_libpng_read_our_png_whole(shape, strip, rng, monkeypatch):
     read = Image.open(io.BytesIO(written))
     assert np.array_equal(read, pixels) and read.info["icc_profile"] == profile
     assert read.info["dpi"] == pytest.approx((300, 150), abs=0.02)
+
+
+def test_blas_has_one_thread_during_a_call_and_its_own_after_the_last(coffee):
+    libraries, during = ThreadpoolController().select(threading_layer="pthreads"), []
+    if not libraries.info():
+        pytest.skip("this NumPy has another BLAS")
+
+    def counts():
+        return {each["num_threads"] for each in libraries.info()}
+
+    with libraries.limit(limits=2):
+        segprop.segment(coffee[0], boxes=[(75, 15, 482, 392)], progress=lambda *_: during.append(counts()))
+        assert during and all(1 in each for each in during) and counts() == {2}
+        first, second = one_blas_thread(), one_blas_thread()  # as two threads whose calls overlap
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert 1 in counts()
+        second.__exit__(None, None, None)
+        assert counts() == {2}
