@@ -6,6 +6,7 @@ The networks' embeddings are kept in out/cache, at 9 MB a photo.
 import argparse
 from functools import partial
 from itertools import islice
+from unittest.mock import patch
 
 import embeddings
 import numpy as np
@@ -15,8 +16,10 @@ from common import PATIENCE, headline, load_case, markdown, photos_of, timed, tu
 
 from segprop import Segmenter
 from segprop.core.annotations import OBJECT
+from segprop.features import hub
+from segprop.features.backbone import load_backbone
+from segprop.features.sam_network import load_sam
 from segprop.workflows.evaluation.clicks import clicking, object_iou, tight_box
-from segprop.workflows.evaluation.drawing import correct
 from segprop.workflows.evaluation.user import TARGET
 
 LOOSE = 0.10  # of the box's width and height, half of it on each side
@@ -80,16 +83,32 @@ def strokes(name, tools, every):
     report("Strokes", name, measures, every)
 
 
-def one_more_stroke():
-    """With nothing kept on disk, and with the networks loaded already."""
-    rows, rng = [], np.random.default_rng(0)
-    for name in ("objects", "objects", "scenes"):
-        image, marks, truth = load_case(photos_of(name)[len(rows)])
-        building, segmenter = timed(partial(Segmenter, image, features="sam"))
-        first, result = timed(partial(segmenter.segment, marks))
-        second, _ = timed(partial(segmenter.segment, correct(marks, result.labels, truth, rng)))
-        rows.append([name, len(result.classes), building + first, second, second / (building + first)])
-    print(markdown(["Set", "Classes", "First, s", "One more stroke, s", "Ratio"], rows[1:]))
+def timings():
+    """Medians of whole calls, with the networks loaded and nothing kept on disk."""
+    rows, native = [], hub.has_bfloat16()
+    for bfloat16 in {False, native}:
+        load_sam.cache_clear(), load_backbone.cache_clear()
+        with patch.object(hub, "has_bfloat16", return_value=bfloat16):
+            times = np.median([times_on(photo) for photo in photos_of("objects")[::17]], axis=0)
+        for marks, (own, theirs) in zip(("Strokes", "A box"), times, strict=True):
+            rows.append([marks, "bfloat16" if bfloat16 else "float32", own, theirs, f"{own / theirs:.2f}×"])
+    print(markdown(["Marks", "Numbers", "Seconds", "SAM as it comes", "Times as long"], rows))
+
+
+def times_on(photo):
+    image, marks, truth = load_case(photo)
+    box, setting = (
+        tight_box(truth == OBJECT),
+        {"points": 4, "negatives": False, "against": "zero", "pick": "first"},
+    )
+    pairs = (
+        (
+            lambda: Segmenter(image, features="sam").segment(marks).labels,
+            lambda: peers.sam(image)(marks, **setting),
+        ),
+        (lambda: ours("sam", image)(box), lambda: peers.sam_prompted(image)(box)),
+    )
+    return [[timed(work)[0] for work in pair] for pair in pairs]
 
 
 PROMPTS = {"box": partial(from_box, 0), "loose": partial(from_box, LOOSE), "clicks": clicks_needed}
@@ -112,4 +131,4 @@ if __name__ == "__main__":
             elif part in SETS:
                 strokes(part, options.only, options.every)
     if "time" in options.parts and "sam" in options.only:
-        one_more_stroke()
+        timings()

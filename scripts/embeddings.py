@@ -1,7 +1,4 @@
-"""The networks' embeddings, kept on disk. SAM alone and segprop are given the same ones.
-
-They are kept in float16.
-"""
+"""The networks' embeddings, kept on disk. They are kept in float16."""
 
 import hashlib
 from contextlib import contextmanager
@@ -10,8 +7,8 @@ from unittest.mock import patch
 import numpy as np
 from common import CACHE
 
-from segprop.features.backbone import describe
-from segprop.features.sam import embed, load_sam
+from segprop.features.backbone import PATCHES, describe
+from segprop.features.sam import embed
 
 
 @contextmanager
@@ -23,14 +20,16 @@ def kept_on_disk():
         yield
 
 
-def sam_embedding(rgb):
-    return [each.to(load_sam().device) for each in _kept("sam", rgb, embed)]
+def sam_embedding(rgb, network):
+    return [each.to(network.device) for each in _kept("sam", rgb, lambda rgb: embed(rgb, network))]
 
 
-def dinov2_features(image, _name):
+def dinov2_features(image, name, count=PATCHES):
     import torch
 
-    return _kept("dinov2", image, lambda image: [torch.from_numpy(describe(image, "dinov2"))])[0].numpy()
+    return _kept(f"dinov2-{count}", image, lambda own: [torch.from_numpy(describe(own, name, count))])[
+        0
+    ].numpy()
 
 
 def _kept(network, image, work):

@@ -1,4 +1,4 @@
-"""Fit how far each of SAM's masks is trusted, and print the weights for segmentation/sam/votes.py.
+"""Fit how far each of SAM's masks is trusted, and print the weights for scorers/sam/votes.py.
 
 It maximises a soft IoU on the tuning photos of `objects` and some of the others', at a sample of pixels.
 """
@@ -28,9 +28,7 @@ class Example:
     def __init__(self, photo):
         image, marks, truth = load_case(photo)
         strokes, sam = Evidence.of(Annotations.from_ids(marks)), Sam(image)
-        guess = resample(
-            Segmenter(image, features="dinov2", find="marked").preview(marks).probabilities, CELLS
-        )
+        guess = resample(Segmenter(image, features="sam", find="marked").preview(marks).probabilities, CELLS)
         truth, columns = resample_nearest(truth, CELLS)[SAMPLE], range(len(strokes.classes))
         masks, merits = zip(
             *(candidates(sam, strokes.markers, each, marks.shape, guess) for each in columns), strict=True

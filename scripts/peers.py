@@ -4,13 +4,15 @@ Each takes a photo and returns a function from strokes, and one of its `SETTINGS
 "prompted" take a box or clicks instead.
 """
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import ndimage
 
 from segprop.core.arrays.resample import resample
+from segprop.features.hub import load_network
 from segprop.features.sam import BOTTOM_RIGHT, TOP_LEFT, Point, Question, Sam
+from segprop.features.sam_network import REMEDY, SOURCE, with_all_masks
 from segprop.workflows.evaluation import baselines
 
 FRAME, CLICK_RADIUS = 10, 5  # pixels
@@ -69,6 +71,12 @@ def grabcut_prompted(photo):
     return segment
 
 
+@cache
+def sam_as_it_comes():
+    """At 1,024 pixels, in float32."""
+    return with_all_masks(load_network(SOURCE, "sam", "Sam2Model", "sam", REMEDY))
+
+
 def sam(photo):
     """SAM 2.1 tiny, asked for each class in turn with points on its strokes. The highest logit wins.
 
@@ -76,7 +84,7 @@ def sam(photo):
     background where there is one, is not asked for, and takes whatever no other claims. `pick` is "first"
     for SAM's one mask, "best" for the one of three that it trusts most, or "single" for its own rule.
     """
-    network = Sam(photo)
+    network = Sam(photo, sam_as_it_comes())
 
     def segment(marks, points, negatives, against, pick):
         classes = np.unique(marks[marks > 0])
@@ -95,7 +103,7 @@ def sam(photo):
 def sam_prompted(photo):
     """As SAM's authors advise: the best of three masks for a lone click, and the single mask otherwise. Each
     further click comes with the mask before it. A box's mask is cut off at the box, which only helps."""
-    network, (height, width) = Sam(photo), photo.shape[:2]
+    network, (height, width) = Sam(photo, sam_as_it_comes()), photo.shape[:2]
 
     def segment(box=None, clicks=(), pick="first"):
         points, steps, inside = (), [], np.full((height, width), box is None)

@@ -14,7 +14,7 @@ from PIL import Image
 import segprop
 from segprop.core.arrays.resample import resample
 from segprop.features.hub import as_input, load_network
-from segprop.features.sam import SIDE, SOURCE
+from segprop.features.sam_network import SIDE, SOURCE
 
 PRESETS = {
     "ultrafast": cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST,

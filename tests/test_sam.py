@@ -1,17 +1,19 @@
 """`features="sam"`. The network looks at one picture; the rules for its answers are tried on a stand-in."""
 
+import subprocess
 import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 from scenes import shapes
 
 import segprop
 from segprop.core.annotations import Annotations
 from segprop.core.evidence import Evidence
 from segprop.features import hub
-from segprop.features.sam import CELLS, INSIDE, OUTSIDE, SIDE, SOURCE, Answer, Point, Question, load_sam
-from segprop.segmentation.options import Options
+from segprop.features.sam import CELLS, INSIDE, OUTSIDE, Answer, Point, Question, Sam, to_square
+from segprop.features.sam_network import SIDE, SOURCE, load_sam, shrink
 from segprop.segmentation.scorers.sam.clicks import follow_clicks
 from segprop.segmentation.scorers.sam.votes import votes_on_strokes
 
@@ -55,19 +57,37 @@ def test_a_box_too_small_for_sam_is_cut_without_it(segmenter, monkeypatch):
     assert (segmenter.segment(boxes=[(120, 60, 122, 61)]).labels == 1).sum() <= 2
 
 
-def test_the_answers_are_those_of_transformers_own_model(segmenter):
-    import torch
-    from transformers import Sam2Model
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_the_answers_are_those_of_transformers_own_model(segmenter, bfloat16, monkeypatch):
+    from transformers import Sam2Config, Sam2Model
 
-    sam = segmenter._prepared.scorer("sam", Options(features="sam"))._sam
-    ours = sam.ask(Question((Point(0.3, 0.4, INSIDE),)))
-    model = Sam2Model.from_pretrained(SOURCE, revision=hub.REVISIONS[SOURCE], local_files_only=True)
-    theirs = model.requires_grad_(False)(
-        image_embeddings=[each.cpu() for each in sam._embedding],
-        input_points=torch.tensor([[[[0.3, 0.4]]]]) * SIDE - 0.5,
+    if bfloat16 and not hub.has_bfloat16():
+        pytest.skip("this processor has no bfloat16")
+    monkeypatch.setattr(hub, "has_bfloat16", lambda: bfloat16)
+    sam, where = (
+        Sam(PHOTO, load_sam.__wrapped__()),
+        {"revision": hub.REVISIONS[SOURCE], "local_files_only": True},
     )
+    ours = sam.ask(Question((Point(0.3, 0.4, INSIDE),)))
+    shrink(SIDE, config := Sam2Config.from_pretrained(SOURCE, **where))
+    model = Sam2Model.from_pretrained(SOURCE, config=config, **where).requires_grad_(False)
+    points = model.no_memory_embedding.new_tensor([[[[0.3, 0.4]]]]) * SIDE - 0.5
+    theirs = model(image_embeddings=[each.cpu() for each in sam._embedding], input_points=points)
     assert np.allclose(ours.masks[1:], theirs.pred_masks[0, 0].numpy(), atol=0.05)
     assert np.allclose(ours.qualities[1:], theirs.iou_scores[0, 0].numpy(), atol=0.01)
+    whole = model(hub.as_input(Image.fromarray(to_square(PHOTO, SIDE)), model), input_points=points)
+    assert abs(ours.masks[1:] - whole.pred_masks[0, 0].numpy()).mean() < (0.3 if bfloat16 else 0.001)
+
+
+def test_the_command_says_what_it_loads_before_it_imports_it(segmenter, tmp_path):
+    Image.fromarray(PHOTO).save(tmp_path / "a.png")
+    command = "-X importtime -m segprop segment a.png --click 48,48,1 --features sam"
+    with subprocess.Popen(
+        [sys.executable, *command.split()], cwd=tmp_path, stderr=subprocess.PIPE
+    ) as process:
+        first = next(line for line in process.stderr if b"torch" in line.lower())
+        process.kill()
+    assert first.startswith(b"loading PyTorch and facebook/sam2.1-hiera-tiny")
 
 
 def test_a_stack_is_refused(segmenter):

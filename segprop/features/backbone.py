@@ -10,14 +10,15 @@ from PIL import Image
 
 from segprop.core.arrays.values import to_screen
 from segprop.core.errors import InputError
-from segprop.features.hub import as_input, halved_if_faster, load_network
+from segprop.features.hub import as_input, load_network, quickened
 
 COLOUR_ONLY, SAM = "colour", "sam"
 SHORT_NAMES = dict.fromkeys(("dinov2", SAM), "facebook/dinov2-small")  # SAM's graph has these features too
 PATCHES = 1400
+FEW_PATCHES = 500  # beside SAM, which draws the outlines
 
 
-def describe(image: np.ndarray, model_name: str) -> np.ndarray:
+def describe(image: np.ndarray, model_name: str, count: int = PATCHES) -> np.ndarray:
     """A grid of feature vectors that covers the picture. Channels are last in both."""
     model = load_backbone(model_name)
     if image.ndim != 3:
@@ -27,7 +28,7 @@ def describe(image: np.ndarray, model_name: str) -> np.ndarray:
     import torch
 
     aspect = rgb.shape[1] / rgb.shape[0]
-    rows, columns = (min(max(round((PATCHES * each) ** 0.5), 1), PATCHES) for each in (1 / aspect, aspect))
+    rows, columns = (min(max(round((count * each) ** 0.5), 1), count) for each in (1 / aspect, aspect))
     side = model.config.patch_size
     resized = Image.fromarray(rgb).resize((columns * side, rows * side), Image.Resampling.BICUBIC)
     with torch.inference_mode():
@@ -51,4 +52,4 @@ def load_backbone(name: str) -> Any:
         )
     remedy = "check the network, or name a folder that holds a DINOv2 model"
     extra = SAM if name == SAM else "dinov2"
-    return halved_if_faster(load_network(source, "dinov2", "AutoModel", extra, remedy))
+    return quickened(load_network(source, "dinov2", "AutoModel", extra, remedy))

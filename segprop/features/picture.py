@@ -9,10 +9,10 @@ import numpy as np
 from segprop.core.arguments import as_array
 from segprop.core.arrays.resample import resample_window
 from segprop.core.axes import check_spacing
-from segprop.features.backbone import COLOUR_ONLY, SAM, describe, load_backbone
+from segprop.features.backbone import COLOUR_ONLY, PATCHES, SAM, describe, load_backbone
 from segprop.features.grid import Grid
 from segprop.features.learnt import check_learnt
-from segprop.features.sam import load_sam
+from segprop.features.sam_network import load_sam
 from segprop.features.transform import Features, FeatureTransform
 
 FeatureChoice = str | os.PathLike[str] | np.ndarray
@@ -24,22 +24,30 @@ class Picture:
         pixels: np.ndarray,
         features: FeatureChoice = COLOUR_ONLY,
         spacing: Sequence[float] | None = None,
+        patches: int = PATCHES,
     ) -> None:
-        """`pixels` have their channels last."""
+        """`pixels` have their channels last. A backbone sees them as so many `patches`."""
         self.pixels, self.shape = pixels, pixels.shape[:-1]
         self.spacing = check_spacing(spacing, len(self.shape))
         self.grid = Grid.fit(self.shape, self.spacing)
-        self._choice = features
+        self._choice, self._patches = features, patches
+        self._learnt: np.ndarray | None = None
 
-    @cached_property
+    @property
     def learnt(self) -> np.ndarray | None:
+        """Not a `cached_property`, whose one lock in Python 3.11 would hold up every other picture."""
+        if self._learnt is None:
+            self._learnt = self._describe()
+        return self._learnt
+
+    def _describe(self) -> np.ndarray | None:
         if not isinstance(self._choice, str | os.PathLike):
             return check_learnt(
                 as_array("features", self._choice, "a name such as 'dinov2', or an array"), len(self.shape)
             )
         if self._choice == COLOUR_ONLY:
             return None
-        return describe(self.grid.shrink(self.pixels), os.fspath(self._choice))
+        return describe(self.grid.shrink(self.pixels), os.fspath(self._choice), self._patches)
 
     @cached_property
     def features(self) -> Features:
@@ -54,7 +62,7 @@ class Picture:
         if self.grid.is_full:
             return self
         spacing = np.multiply(self.grid.factors, self.spacing).tolist()
-        return Picture(self.grid.shrink(self.pixels), self._choice, spacing)
+        return Picture(self.grid.shrink(self.pixels), self._choice, spacing, self._patches)
 
     def crop(self, window: tuple[slice, ...]) -> "Picture":
         """A part, with this picture's learnt features, which are too slow to work out again."""

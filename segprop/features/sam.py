@@ -1,6 +1,5 @@
 """SAM 2.1, a network that looks at a picture once and then outlines whatever it is pointed at."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +7,11 @@ from PIL import Image
 
 from segprop.core.arrays.values import to_screen
 from segprop.features.grid import Grid
-from segprop.features.hub import as_input, load_network
+from segprop.features.hub import as_input
+from segprop.features.sam_network import SIDE, STRIDES, load_sam
 
-SOURCE = "facebook/sam2.1-hiera-tiny"
-SIDE = 1024  # of the square that any picture is stretched to
-CELLS = 256, 256  # of the grid that it answers on
-REMEMBERED = 128  # answers, of 1 MB each
+CELLS = (SIDE // STRIDES[0],) * 2  # of the grid that it answers on
+REMEMBERED = 128  # answers, of 0.8 MB each
 OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = range(4)
 
 
@@ -41,8 +39,10 @@ class Answer(NamedTuple):
 class Sam:
     """One picture. Answers are remembered, so a new stroke pays only for the questions that it changes."""
 
-    def __init__(self, image: np.ndarray) -> None:
-        self._embedding = embed(to_square(image, SIDE))
+    def __init__(self, image: np.ndarray, network: Any = None) -> None:
+        self._network = network or load_sam()
+        self._side = self._network.config.prompt_encoder_config.image_size
+        self._embedding = embed(to_square(image, self._side), self._network)
         self._answers: dict[Question, Answer] = {}
 
     def ask(self, question: Question) -> Answer:
@@ -53,7 +53,7 @@ class Sam:
     def _ask(self, question: Question) -> Answer:
         import torch
 
-        network, earlier = load_sam(), None
+        network, earlier = self._network, None
         points = torch.tensor(question.points, dtype=torch.float32, device=network.device)[None, None]
         if question.after:
             before, chosen = question.after
@@ -61,7 +61,7 @@ class Sam:
         with torch.inference_mode():
             answer = network(
                 image_embeddings=self._embedding,
-                input_points=points[..., :2] * SIDE - 0.5,  # it counts from the middle of the first pixel
+                input_points=points[..., :2] * self._side - 0.5,  # from the first pixel's middle
                 input_labels=points[..., 2].long(),
                 input_masks=earlier,
                 multimask_output=False,
@@ -77,25 +77,5 @@ def to_square(image: np.ndarray, side: int) -> np.ndarray:
     return np.asarray(rgb.resize((side, side), Image.Resampling.BILINEAR))
 
 
-def embed(square: np.ndarray) -> list[Any]:
-    network = load_sam()
-    return network.get_image_embeddings(as_input(Image.fromarray(square), network))
-
-
-@cache
-def load_sam() -> Any:
-    network = load_network(SOURCE, "sam", "Sam2Model", "sam", "check the network, which the first run needs")
-    # The decoder always makes four masks. This step would keep one, and the rest would cost a second pass.
-    network.mask_decoder._dynamic_multimask_via_stability = lambda masks, qualities: (masks, qualities)
-    network.mask_decoder.transformer.register_forward_pre_hook(_channels_last, with_kwargs=True)
-    return network
-
-
-def _channels_last(_module: Any, arguments: tuple, named: dict[str, Any]) -> tuple[tuple, dict[str, Any]]:
-    """The order in which the decoder reads its maps. On a CPU it saves a third of each answer's time."""
-    import torch
-
-    maps = "image_embeddings", "image_positional_embeddings"
-    return arguments, named | {
-        name: named[name].contiguous(memory_format=torch.channels_last) for name in maps
-    }
+def embed(square: np.ndarray, network: Any) -> list[Any]:
+    return network.get_image_embeddings(as_input(Image.fromarray(square), network.vision_encoder))

@@ -8,13 +8,11 @@ import numpy as np
 from PIL import Image
 
 from segprop.features.backbone import SAM, describe, load_backbone
-from segprop.features.hub import as_input, halved_if_faster, load_network
-from segprop.features.sam import SOURCE
+from segprop.features.hub import as_input, load_network, quickened
+from segprop.features.sam_network import REMEDY, SOURCE, STRIDES, shrink
 
 SIDE = 512
-STRIDES = 4, 8, 16  # of the encoder's maps
-WINDOWS = 8, 4, 16, 8  # of its stages. The usual 14 and 7 do not divide these maps, and pad them by 70%
-CACHED_ROWS = 256  # of attention at a time, to stay in the processor's cache
+WINDOWS = 8, 4, 16, 8  # of the encoder's stages. The usual 14 and 7 would pad these maps by 70%
 NOW = 16  # the frame's place in a session, after all that is remembered
 PORTRAIT = 168  # the side of an object's picture
 SURE, ALIKE = 8, 0.5  # log odds that an object is there which need no check; the likeness that tells nothing
@@ -154,27 +152,10 @@ def _run(session: Any, picture: Image.Image, is_key: bool) -> tuple[np.ndarray, 
 
 @cache
 def load_tracker() -> Any:
-    remedy = "check the network, which the first run needs"
-    network = halved_if_faster(load_network(SOURCE, "sam", "Sam2VideoModel", "sam", remedy, _shrink))
-    import torch
-    from transformers import AttentionInterface
-
-    if network.dtype == torch.bfloat16:
-        AttentionInterface.register("segprop", _attend)
-        network.config._attn_implementation = "segprop"  # its public setter prints warnings about SAM
-    return network
-
-
-def _attend(_module: Any, query: Any, key: Any, value: Any, scaling: float, **_: Any) -> tuple[Any, None]:
-    """PyTorch's fused attention gains nothing from bfloat16 on a processor. This takes half its time."""
-    import torch
-
-    parts = [(rows @ key.mT).softmax(-1) @ value for rows in (query * scaling).split(CACHED_ROWS, -2)]
-    return torch.cat(parts, -2).transpose(1, 2).contiguous(), None
+    return quickened(load_network(SOURCE, "sam", "Sam2VideoModel", "sam", REMEDY, _shrink))
 
 
 def _shrink(config: Any) -> None:
-    config.image_size = config.prompt_encoder_config.image_size = SIDE
-    config.vision_config.backbone_feature_sizes = [[SIDE // stride] * 2 for stride in STRIDES]
-    config.memory_attention_rope_feat_sizes = [SIDE // STRIDES[-1]] * 2
+    shrink(SIDE, config)
     config.vision_config.backbone_config.window_size_per_stage = list(WINDOWS)
+    config.image_size, config.memory_attention_rope_feat_sizes = SIDE, [SIDE // STRIDES[-1]] * 2

@@ -133,6 +133,11 @@ class Options:
         return isinstance(self.features, str) and self.features == SAM
 
     @property
+    def asks_sam(self) -> bool:
+        """A model that was learnt with it has only DINOv2's features."""
+        return self.wants_sam and not self.model
+
+    @property
     def as_published(self) -> str | None:
         """The flag, if any, that asks for the marks to be labels, with no network."""
         return "--graph pixels" if self.graph == "pixels" else "--plain" if self.plain else None

@@ -4,12 +4,14 @@ One that strokes alone do not need is imported only then, since a short run is m
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from segprop.core.cache import Cache
 from segprop.core.image import Image
 from segprop.core.limits import check_pixel_graph
+from segprop.features.backbone import FEW_PATCHES, PATCHES
 from segprop.features.picture import Picture
 from segprop.io.history import digest_picture
 from segprop.segmentation.boxes.cutting import BoxCutter
@@ -41,11 +43,15 @@ class PreparedImage:
 
     def prepare(self, options: Options) -> None:
         """Do now what a user would otherwise wait for at the first stroke."""
-        self.scorer("sam" if options.wants_sam else "network", options), self.mistakes(options)
+        self.scorer("sam" if options.asks_sam else "network", options), self.mistakes(options)
 
     def picture(self, options: Options) -> Picture:
         def make() -> Picture:
-            picture = Picture(self.image.channels(options.channels), options.features, self.image.spacing)
+            pixels, patches = (
+                self.image.channels(options.channels),
+                FEW_PATCHES if options.asks_sam else PATCHES,
+            )
+            picture = Picture(pixels, options.features, self.image.spacing, patches)
             if options.graph == "pixels":
                 check_pixel_graph(picture.shape)
             if options.model:
@@ -68,6 +74,8 @@ class PreparedImage:
                 from segprop.segmentation.scorers.learner import LearnerScorer
 
                 learner = options.model.learner if options.model else None
+                if options.asks_sam:  # SAM has no part in it, so DINOv2 must see the detail
+                    picture = self.picture(replace(options, features="dinov2"))
                 return LearnerScorer(picture, learner, options.allow_foreign)
             graph = cast(SuperpixelEngine, self.engine("superpixels", options))
             if name == "network":
@@ -80,15 +88,22 @@ class PreparedImage:
 
     def boxes(self, options: Options) -> BoxCutter:
         def make(picture: Picture) -> BoxCutter:
-            sam = self.scorer("sam", options) if options.wants_sam and not options.model else None
+            sam = self.scorer("sam", options) if options.asks_sam else None
             return BoxCutter(picture, cast("SamScorer", sam).score_box if sam else None)
 
         return self._part("boxes", options, make)
 
     def mistakes(self, options: Options) -> "MistakeFinder":
-        from segprop.segmentation.network.corrections.mistake import MistakeFinder
+        def make(picture: Picture) -> "MistakeFinder":
+            from segprop.segmentation.network.corrections.mistake import MistakeFinder
 
-        return self._part("mistakes", options, lambda own: MistakeFinder(own.features))
+            if not options.asks_sam:
+                return MistakeFinder(picture.features)
+            from segprop.segmentation.scorers.sam.mistake import SamMistakeFinder
+
+            return SamMistakeFinder(picture, cast("SamScorer", self.scorer("sam", options)).sam)
+
+        return self._part("mistakes", options, make)
 
     def _part(self, name: str, options: Options, make: Callable[[Picture], Part]) -> Part:
         return self._parts.get((name, options.preparation), lambda: make(self.picture(options)))

@@ -1,6 +1,7 @@
 """The program: its commands, and how it ends."""
 
 import io
+import logging
 import sys
 import warnings
 from collections.abc import Sequence
@@ -14,6 +15,13 @@ from segprop.core.errors import InputError, MissingExtraError, one_line
 from segprop.io.atomic import DISK_FULL
 
 NO_SPACE = "the disk is full; free some space or choose another place with -o, and run again"
+
+
+class Remarks(logging.Handler):
+    """What the library says while the user waits."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(one_line(Warning(record.getMessage())), err=True)
 
 
 @click.group(
@@ -33,6 +41,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows has no character for most names
             stream.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("segprop.waiting")
+    log.handlers = [Remarks()]
+    log.setLevel(logging.INFO)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: click.echo(f"warning: {message}", err=True)

@@ -26,7 +26,6 @@ from segprop.core.annotations import Annotations
 from segprop.core.cache import Cache
 from segprop.core.errors import InputError
 from segprop.features.backbone import COLOUR_ONLY
-from segprop.features.picture import Picture
 from segprop.io.annotations import with_background, with_extras
 from segprop.io.classes import Legend
 from segprop.io.extras import Extras, SavedMask
@@ -41,8 +40,6 @@ DEFAULTS = {"method": "eftp", "features": "colour", "find": "auto", "suggest": "
 SENT = 3  # masks that a page may still show, and so be sent only what has changed
 EMBEDDING = Lock()
 """Networks look at one photo at a time, since each look takes every core and much memory."""
-# In Python 3.11 all pictures share this property's lock, so one that a network looks at would stop the rest.
-vars(Picture.learnt)["lock"] = nullcontext()
 
 
 def annotations_of(work: Work, legend: Legend) -> Annotations:

@@ -80,7 +80,9 @@ def _mistake(
     from segprop.segmentation.network.corrections.mark import Correction
 
     column, spacing = int(mark.columns[0]), np.array(finder.features.grid.spacing)
-    correction = Correction(answer, spacing / spacing.min(), mark.where, column, held)
+    correction = Correction(
+        answer, spacing / spacing.min(), mark.where, column, held, annotations=annotations
+    )
     for owner in (column, correction.wrong_column):
         spans = [box.span for box in annotations.boxes if annotations.column(box.class_id) == owner]
         if around := [span for span in spans if mark.within(span).all()]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import segprop
 from segprop.features.backbone import COLOUR_ONLY, SAM, load_backbone, names_a_folder
-from segprop.features.sam import load_sam
+from segprop.features.sam_network import load_sam
 from segprop.io.writer import digest, digest_file
 from segprop.segmentation.options import Options
 

@@ -13,6 +13,8 @@ from typing import Any
 
 import click
 
+from segprop.core.imports import no_collection
+
 
 class Command(click.Command):
     """It is carried out by `run` in the module of its name, which is imported only then."""
@@ -50,14 +52,11 @@ class Command(click.Command):
 def _import(name: str) -> ModuleType:
     # OpenBLAS starts a thread for each core, and they spin while they wait for our small products.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Modules are never garbage, and searching them for it would add a tenth to a short run.
-    gc.disable()
-    try:
+    with no_collection():
         _put_off_numpys_tools()
-        return import_module(name)
-    finally:
+        module = import_module(name)
         gc.freeze()
-        gc.enable()
+    return module
 
 
 def _put_off_numpys_tools() -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from segprop.core.annotations import Annotations
 from segprop.core.arrays.lattice import changes, unravel
 from segprop.core.arrays.matrices import squared_distances
 from segprop.core.arrays.tiles import Span, widened
@@ -35,6 +36,8 @@ class Correction:
     """Around the object that is corrected."""
     confined: bool = False
     """Whether the box is of the true class, which then does not spread beyond it."""
+    annotations: Annotations | None = None
+    """All marks, for the order of the clicks."""
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -52,7 +52,7 @@ def trace_outline(
     true = (regions.roles == Role.TRUE_CLASS)[index]
     extended = index[tuple(ndimage.distance_transform_edt(true, return_distances=False, return_indices=True))]
     coarse = ProbabilityMap.from_nodes(np.c_[guess.shares, 1 - guess.shares], extended[nearest], True)
-    markers = _markers_in(window, correction)
+    markers = markers_in(window, correction)
     solved = levels.refine(coarse, markers, method)
 
     wrong = correction.answer.winners_at(window) != correction.column
@@ -61,7 +61,7 @@ def trace_outline(
     return window, joined[pieces], solved.converged
 
 
-def _markers_in(window: Span, correction: Correction) -> Markers:
+def markers_in(window: Span, correction: Correction) -> Markers:
     """Their columns are the mistake and the rest."""
     held = correction.held
     opposed = held.where[:, held.within(window) & (held.columns != correction.column)]

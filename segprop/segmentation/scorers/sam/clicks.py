@@ -4,29 +4,45 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segprop.features.sam import INSIDE, OUTSIDE, Answer, Point, Question, Sam
+from segprop.features.sam import CELLS, INSIDE, OUTSIDE, Answer, Point, Question, Sam
 
 MOST_IN_TURN = 24  # points in one question; SAM was trained on fewer still
 MOST_ALONE = 64
+TIP, CERTAIN = 1, 20  # log odds
 # Where SAM is in doubt, the pixel more often belongs to the object. In log odds.
 CLICK_LEAN, BOX_LEAN = 0.5, 0.75
 
+Turn = tuple[Point, ...]
+"""The points of one mark, or of those that are made at once."""
+
 
 def follow_clicks(sam: Sam, clicks: Sequence[Point]) -> np.ndarray:
-    """Each click corrects the answer before it, as in SAM's training. At least one is inside."""
-    first = next(click for click in clicks if click.role == INSIDE)
-    question = Question((first,))
+    """At least one is inside."""
+    return _mended(sam, follow_turns(sam, [(click,) for click in clicks]), clicks)
+
+
+def follow_turns(sam: Sam, turns: Sequence[Turn]) -> np.ndarray:
+    """Each corrects the answer before it, as in SAM's training. With no point inside there is no thing."""
+    if not (first := next((turn for turn in turns if not _is_outside(turn)), None)):
+        return np.full(CELLS, -CERTAIN, np.float32)
+    question = Question(first)
     chosen = _pick(sam.ask(question), question.points)
-    for click in clicks:
-        needless = click.role == OUTSIDE and _at(sam.ask(question).masks[chosen], [click]) < -CLICK_LEAN
-        if click != first and not needless and len(question.points) < MOST_IN_TURN:
-            question = Question((*question.points, click), (question, chosen))
+    for turn in turns:
+        needless = _is_outside(turn) and (_at(sam.ask(question).masks[chosen], turn) < -CLICK_LEAN).all()
+        if turn != first and not needless and len(question.points) < MOST_IN_TURN:
+            question = Question(question.points + turn, (question, chosen))
             chosen = _pick(sam.ask(question), question.points)
-    return _mended(sam, sam.ask(question).masks[chosen] + CLICK_LEAN, clicks)
+    return sam.ask(question).masks[chosen] + CLICK_LEAN
 
 
 def fill_box(sam: Sam, corners: Sequence[Point]) -> np.ndarray:
-    return sam.ask(Question(tuple(corners))).masks[0] + BOX_LEAN
+    """Where SAM's one best guess wavers, the mask that it trusts most of the others tips it."""
+    masks, qualities = sam.ask(Question(tuple(corners)))
+    return masks[0] + masks[1 + qualities[1:].argmax()].clip(-TIP, TIP) + BOX_LEAN
+
+
+def _is_outside(turn: Turn) -> bool:
+    return all(point.role == OUTSIDE for point in turn)
 
 
 def _pick(answer: Answer, points: Sequence[Point]) -> int:
@@ -34,8 +50,8 @@ def _pick(answer: Answer, points: Sequence[Point]) -> int:
 
     That guess was not trained for a lone click.
     """
-    inside = np.array([point.role == INSIDE for point in points], bool)
-    right = ((_at(answer.masks, points) > 0) == inside).sum(axis=1)
+    clicks = [point for point in points if point.role in (INSIDE, OUTSIDE)]
+    right = ((_at(answer.masks, clicks) > 0) == [click.role == INSIDE for click in clicks]).sum(axis=1)
     return int(np.argmax(2 * right + np.r_[float(len(points) != 1), answer.qualities[1:]]))
 
 

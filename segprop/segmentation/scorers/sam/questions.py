@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
+from segprop.core.arrays.tiles import Span
 from segprop.core.markers import Markers
 from segprop.features.sam import BOTTOM_RIGHT, CELLS, INSIDE, TOP_LEFT, Point, Question
 
@@ -23,6 +24,11 @@ def points_at(where: np.ndarray, shape: tuple[int, ...], role: int) -> tuple[Poi
 def corners(top: float, left: float, bottom: float, right: float) -> tuple[Point, ...]:
     """In shares of the picture's sides."""
     return Point(left, top, TOP_LEFT), Point(right, bottom, BOTTOM_RIGHT)
+
+
+def corners_of(box: Span, shape: tuple[int, ...]) -> tuple[Point, ...]:
+    starts, stops = np.array([(span.start, span.stop) for span in box]).T / shape
+    return corners(*starts, *stops)
 
 
 def spread_out(pixels: np.ndarray, count: int = POINTS) -> np.ndarray:

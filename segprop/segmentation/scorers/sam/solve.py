@@ -16,19 +16,18 @@ from segprop.features.sam import CELLS, INSIDE, OUTSIDE, Sam
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines import Engine
 from segprop.segmentation.engines.probabilities import EnlargedMap, ProbabilityMap
-from segprop.segmentation.scorers.sam.clicks import fill_box, follow_clicks
-from segprop.segmentation.scorers.sam.questions import corners, points_at
+from segprop.segmentation.scorers.sam.clicks import CERTAIN, fill_box, follow_clicks
+from segprop.segmentation.scorers.sam.questions import corners_of, points_at
 from segprop.segmentation.scorers.sam.votes import votes_on_strokes
 
 MOST_CLASSES = 64
 FLOOR = 0.02  # added to the graph's probabilities, so that SAM can overrule it where it is certain
 SMALLEST_BOX = 4  # cells of SAM's grid along a side; it cannot draw what is smaller
-CERTAIN = 20  # log odds
 
 
 class SamScorer:
     def __init__(self, picture: Picture, graph: Engine) -> None:
-        self._picture, self._graph, self._sam = picture, graph, Sam(picture.pixels)
+        self._picture, self._graph, self.sam = picture, graph, Sam(picture.pixels)
 
     def score(self, marked: Evidence, annotations: Annotations, method: Method) -> Evidence:
         """`marked` is what the graph would have without SAM."""
@@ -38,19 +37,17 @@ class SamScorer:
         if annotations.stroked.isdisjoint(classes) and annotations.background is not None:
             return replace(marked, scores=resample(self._from_clicks(annotations, marked), grid.shape))
         guess = _shares(self._graph.preview(marked, method), grid.shape)
-        votes = votes_on_strokes(self._sam, marked.markers, grid.full_shape, resample(guess, CELLS))
+        votes = votes_on_strokes(self.sam, marked.markers, grid.full_shape, resample(guess, CELLS))
         return replace(marked, scores=np.log(guess + FLOOR) + resample(votes, grid.shape))
 
     def score_box(self, box: Span, window: Span) -> Evidence | None:
         """On the window, unless the box is too small. The columns are the object and the rest."""
         shape = self._picture.shape
-        starts, stops = np.array([(span.start, span.stop) for span in box]).T / shape
-        if ((stops - starts) * CELLS).max() < SMALLEST_BOX:
+        if (np.divide(shape_of(box), shape) * CELLS).max() < SMALLEST_BOX:
             return None
         own = np.full(shape_of(window), -CERTAIN, np.float32)
-        own[relative(box, window)] = _at_pixels(fill_box(self._sam, corners(*starts, *stops)), box, shape)
-        own = Grid.fit(own.shape, self._picture.spacing).shrink(own[..., None])
-        return Evidence(np.arange(2), Markers.none(2, 2), np.concatenate([own, 0 * own], axis=-1))
+        own[relative(box, window)] = at_pixels(fill_box(self.sam, corners_of(box, shape)), box, shape)
+        return against_rest(own, self._picture.spacing, Markers.none(2, 2))
 
     def _from_clicks(self, annotations: Annotations, evidence: Evidence) -> np.ndarray:
         """The background has even odds everywhere."""
@@ -64,11 +61,17 @@ class SamScorer:
             roles = [INSIDE if click.class_id == class_id else OUTSIDE for click in clicks]
             if class_id != annotations.background:
                 points = [place._replace(role=role) for place, role in zip(places, roles, strict=True)]
-                odds[..., column] = follow_clicks(self._sam, points) if INSIDE in roles else -CERTAIN
+                odds[..., column] = follow_clicks(self.sam, points) if INSIDE in roles else -CERTAIN
         return odds
 
 
-def _at_pixels(odds: np.ndarray, span: Span, shape: tuple[int, ...]) -> np.ndarray:
+def against_rest(odds: np.ndarray, spacing: tuple[float, ...], markers: Markers) -> Evidence:
+    """From the log odds that each pixel of a window is in the first column, and not in the second."""
+    own = Grid.fit(odds.shape, spacing).shrink(odds[..., None])
+    return Evidence(np.arange(2), markers, np.concatenate([own, 0 * own], axis=-1))
+
+
+def at_pixels(odds: np.ndarray, span: Span, shape: tuple[int, ...]) -> np.ndarray:
     rows, columns = (
         interpolation(side, cells)[own] for side, cells, own in zip(shape, CELLS, span, strict=True)
     )
