@@ -14,8 +14,9 @@ from PIL import Image
 import segprop
 from segprop.core.arrays.resample import resample
 from segprop.features.hub import as_input, load_network
-from segprop.features.sam_network import SIDE, SOURCE
+from segprop.features.sam_network import SOURCE
 
+SIDE = 1024  # that SAM's tracker sees as it comes
 PRESETS = {
     "ultrafast": cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST,
     "fast": cv2.DISOPTICAL_FLOW_PRESET_FAST,
