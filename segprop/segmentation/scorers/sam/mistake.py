@@ -32,6 +32,7 @@ from segprop.segmentation.scorers.sam.solve import against_rest, at_pixels
 # Chosen on the tuning photos. The network's verdict has log odds of 1, for or against.
 STRICTNESS = 3  # the power of the IoU of SAM's earlier answer with the mask, which gives its trust
 MOST_SAY = 6  # in log odds
+DEEPER = 2  # people mark the middle of a mistake, so a change that is this many times deeper is another
 
 
 class SamMistakeFinder(MistakeFinder):
@@ -41,20 +42,28 @@ class SamMistakeFinder(MistakeFinder):
 
     def __call__(self, correction: Correction, method: Method) -> tuple[Span, np.ndarray, bool]:
         near, found, converged = by_network = super().__call__(correction, method)
-        shape = correction.shape
-        if 2 * correction.depth < np.divide(shape, CELLS).min() or not (said := self._ask(correction)):
+        shape, cell = correction.shape, np.divide(correction.shape, CELLS)
+        if 2 * correction.depth < cell.min() or not (said := self._ask(correction)):
             return by_network
         before, after = said
-        window = _window(near, (after > 1) & (_on_cells(correction) != correction.column), correction)
-        wrong = correction.answer.winners_at(window) != correction.column
-        verdict = ~wrong
+        claimed = (after > 1) & (_on_cells(correction) == correction.wrong_column)
+        if correction.confined:
+            claimed &= resample_nearest(_in_box(correction), CELLS)
+        depth = ndimage.distance_transform_edt(np.pad(claimed & (before < 0), 1), cell).max()
+        if depth > DEEPER * (correction.depth + cell.max()):
+            return by_network
+        window = _window(near, claimed, correction)
+        mask = correction.answer.winners_at(window)
+        verdict = mask == correction.column
         verdict[relative(near, window)] |= found
 
         odds = at_pixels(after, window, shape) + np.where(verdict, np.float32(1), np.float32(-1))
         part = Picture(self._picture.pixels[window], spacing=self._picture.spacing)
         markers = markers_in(window, correction)
         solved = build_engine("band", part).solve(against_rest(odds, part.spacing, markers), method)
-        likely = solved.spread(solved.table.winners == 0) & wrong
+        # SAM knows of one thing and the rest, so only the network may take from a third class.
+        is_open = (mask == correction.wrong_column) | (verdict & (mask != correction.column))
+        likely = solved.spread(solved.table.winners == 0) & is_open
         if correction.confined:
             likely &= _in_box(correction)[window]
         pieces = ndimage.label(likely)[0]
