@@ -169,7 +169,10 @@ class Annotations:
 
     def to_numbers(self, ids: np.ndarray) -> np.ndarray:
         """0 stays 0, so no class may have that id."""
-        return np.searchsorted([0, *self.ids], ids).astype(self.marks.dtype)
+        known = [0, *self.ids]
+        if ids.dtype == np.uint8:  # a table is many times faster than a search
+            return look_up(np.searchsorted(known, np.arange(256)).astype(self.marks.dtype), ids)
+        return np.searchsorted(known, ids).astype(self.marks.dtype)
 
     def with_clicks(self) -> np.ndarray:
         """`marks`, with a dab at each click. Of two on one pixel, the later counts."""

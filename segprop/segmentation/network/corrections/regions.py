@@ -44,13 +44,19 @@ class Regions:
             for end, frame in ((0, 0), (-1, side - 1)):
                 (self.at_frame if places[end] == frame else self.at_limit)[self.index.take(end, axis)] = True
 
+        # A large photo has very many marked pixels, so they are looked up. Those out of sight find padding.
+        self._padded = np.pad(self.index, (0, 1), constant_values=self.count)
+        pixels = [np.arange(side) for side in correction.shape]
+        triples = zip(pixels, sampling.places, sampling.nearest(pixels), strict=True)
+        self._nearest = [np.where((at[0] <= own) & (own <= at[-1]), found, -1) for own, at, found in triples]
+
     def holding(self, where: np.ndarray) -> np.ndarray:
         """Which regions hold any of these pixels."""
-        seen = [(at[0] <= own) & (own <= at[-1]) for at, own in zip(self.sampling.places, where, strict=True)]
-        return (
-            np.bincount(self.index[self.sampling.nearest(where[:, np.all(seen, axis=0)])], None, self.count)
-            > 0
-        )
+        held = np.zeros(self.count + 1, bool)
+        held[
+            self._padded[tuple(table.take(own) for table, own in zip(self._nearest, where, strict=True))]
+        ] = True
+        return held[:-1]
 
     @cached_property
     def piece(self) -> np.ndarray:
