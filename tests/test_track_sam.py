@@ -6,8 +6,9 @@ from scenes import iou, load
 from scipy import ndimage
 
 import segprop
+from segprop.features.hub import _attend
 from segprop.features.sam import to_square
-from segprop.features.sam_video import SIDE, View, _attend, encode_masks, follow, load_tracker
+from segprop.features.sam_video import SIDE, View, encode_masks, follow, load_tracker
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")
