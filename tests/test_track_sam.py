@@ -75,4 +75,6 @@ def test_a_hidden_thing_is_remembered_as_last_seen_and_a_frame_is_encoded_once()
 def test_attention_is_that_of_pytorch():
     query, key, value = torch.randn(3, 2, 3, 300, 8, generator=torch.Generator().manual_seed(0))
     expected = torch.nn.functional.scaled_dot_product_attention(query, key, value, scale=0.3)
-    assert torch.allclose(_attend(None, query, key, value, 0.3)[0], expected.transpose(1, 2), atol=1e-5)
+    assert torch.allclose(
+        _attend(None, query, key, value, scaling=0.3)[0], expected.transpose(1, 2), atol=1e-5
+    )
