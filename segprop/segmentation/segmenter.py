@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from segprop.core.arguments import ImageLike, Numbers, Progress, check_progress
-from segprop.core.arrays.blas import one_blas_thread
 from segprop.core.axes import ChannelAxis, guess_channel_axis
 from segprop.core.errors import InputError
 from segprop.features.picture import FeatureChoice
@@ -75,7 +74,6 @@ class Segmenter:
         )
         self._prepared.picture(options)
 
-    @one_blas_thread()
     def segment(
         self,
         scribbles: "ImageLike | None" = None,
@@ -112,7 +110,6 @@ class Segmenter:
         )
         return segment_prepared(self._prepared, options, scribbles, boxes, clicks, mask, background, progress)
 
-    @one_blas_thread()
     def preview(
         self, scribbles: ImageLike, method: str | Method | None = None, *, palette: str | None = None
     ) -> Result:

@@ -11,6 +11,7 @@ import numpy as np
 
 from segprop.core.annotations import Annotations
 from segprop.core.arguments import Progress
+from segprop.core.arrays.blas import one_blas_thread
 from segprop.core.history import History, Marks, Step
 from segprop.core.objects import Objects
 from segprop.segmentation.answer import first_answer
@@ -30,6 +31,7 @@ from segprop.segmentation.result import Result
 from segprop.segmentation.scorers.mask import from_mask, weigh_mask
 
 
+@one_blas_thread()
 def solve(
     prepared: PreparedImage,
     annotations: Annotations,
