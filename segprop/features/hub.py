@@ -38,10 +38,10 @@ def load_network(
         import torch
         import transformers
 
-        kind = getattr(transformers, loader)
-
     verbosity = transformers.logging.get_verbosity()
     try:
+        with no_collection():  # only now does it import the model's code
+            kind = getattr(transformers, loader)
         local = Path(source).is_dir() or _is_cached(source)
         transformers.logging.set_verbosity_error()  # SAM's file also holds parts for video, which it lists
         transformers.logging.disable_progress_bar()

@@ -89,8 +89,5 @@ def _mistake(
             box = min(around, key=lambda span: np.prod(shape_of(span)))
             correction = replace(correction, box=box, confined=owner == column)
             break
-    ground = (
-        correction.ground if annotations.background is None else annotations.column(annotations.background)
-    )
-    cut = find_cut(correction) if correction.wrong_column != ground else None
+    cut = find_cut(correction) if correction.wrong_column != correction.background else None
     return (*cut, True) if cut else finder(correction, method)

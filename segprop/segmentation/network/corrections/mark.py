@@ -37,7 +37,7 @@ class Correction:
     confined: bool = False
     """Whether the box is of the true class, which then does not spread beyond it."""
     annotations: Annotations | None = None
-    """All marks, for the order of the clicks."""
+    """All marks, for their background and the order of the clicks."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -83,6 +83,13 @@ class Correction:
     def ground(self) -> int:
         """The class that has most of the frame."""
         return int(np.bincount(self.overview[1]).argmax())
+
+    @property
+    def background(self) -> int:
+        """The class that the marks name as such, or else the `ground`."""
+        if self.annotations is None or self.annotations.background is None:
+            return self.ground
+        return self.annotations.column(self.annotations.background)
 
     @cached_property
     def points(self) -> np.ndarray:

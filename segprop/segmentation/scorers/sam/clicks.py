@@ -17,7 +17,6 @@ Turn = tuple[Point, ...]
 
 
 def follow_clicks(sam: Sam, clicks: Sequence[Point]) -> np.ndarray:
-    """At least one is inside."""
     return _mended(sam, follow_turns(sam, [(click,) for click in clicks]), clicks)
 
 

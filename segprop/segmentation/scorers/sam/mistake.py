@@ -75,10 +75,7 @@ class SamMistakeFinder(MistakeFinder):
         """SAM's log odds of the mark's class before the mark and, as far as they are trusted, after it."""
         annotations, shape = correction.annotations, correction.shape
         assert annotations is not None
-        background = annotations.background
-        adds = correction.column != (
-            correction.ground if background is None else annotations.column(background)
-        )
+        adds = correction.column != correction.background
         sign, role, thing = (1, INSIDE, correction.column) if adds else (-1, OUTSIDE, correction.wrong_column)
         before = follow_turns(self._sam, turns := _earlier_turns(correction, annotations, thing))
         masks = np.array([before > 0, _on_cells(correction) == thing]) & resample_nearest(

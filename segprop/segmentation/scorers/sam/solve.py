@@ -61,7 +61,7 @@ class SamScorer:
             roles = [INSIDE if click.class_id == class_id else OUTSIDE for click in clicks]
             if class_id != annotations.background:
                 points = [place._replace(role=role) for place, role in zip(places, roles, strict=True)]
-                odds[..., column] = follow_clicks(self.sam, points) if INSIDE in roles else -CERTAIN
+                odds[..., column] = follow_clicks(self.sam, points)
         return odds
 
 
