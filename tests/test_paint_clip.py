@@ -185,17 +185,17 @@ def test_the_frame_that_a_run_begins_with_changes_no_file(tmp_path, boxed):
     frames, strokes = (np.concatenate([each, each[::-1], each]) for each in (FRAMES, STROKES))
     for index in (3, 20):
         save(tmp_path / f"strokes/{index}.png", strokes[index])
-    files, order = [], []
+    path, files, order = save_video(tmp_path / "a.mp4", frames), [], []
     for first in (0, 20):
         out = tmp_path / f"from-{first}"
-        with closing(open_clip(save_video(tmp_path / "a.mp4", frames))) as clip:
+        with closing(open_clip(path)) as clip:
             marks = ClipMarks(
                 clip, tmp_path / "strokes", {3: as_shapes([(18, 8, 42, 32)], [])} if boxed else {}
             )
             told = {"first": first, "on_frame": lambda index, _: order.append(index)}
             Track(clip, marks, out, Options(), exports=("track.csv",), **told).run(Runner())
-        written = (path for path in out.rglob("*") if path.suffix in (".png", ".csv"))
-        files.append({path.relative_to(out): path.read_bytes() for path in written})
+        written = (each for each in out.rglob("*") if each.suffix in (".png", ".csv"))
+        files.append({each.relative_to(out): each.read_bytes() for each in written})
     assert files[0] == files[1]
     assert (Path("objects.csv") in files[0], order[24], sorted(order[24:])) == (boxed, 20, order[:24])
 
