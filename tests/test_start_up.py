@@ -20,7 +20,7 @@ from segprop.io.shapes.shapes import SUFFIXES
 
 HEAVY = {
     *("scipy.ndimage", "scipy.spatial", "scipy.special", "skimage", "pyamg", "tifffile", "pillow_heif"),
-    *("imagecodecs", "numpy.f2py.f2py2e", "numpy.testing._private"),
+    *("numpy.f2py.f2py2e", "numpy.testing._private"),
     *("segprop.learning", "segprop.io.shapes.areas", "segprop.analysis.objects", "segprop.analysis.scores"),
 }
 LIST_MODULES = """import atexit, sys

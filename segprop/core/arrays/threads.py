@@ -30,14 +30,10 @@ def begin(work: Callable[..., Answer], *arguments: object) -> Future[Answer]:
     return pending
 
 
-def strips(like: np.ndarray) -> list[slice]:
+def in_strips(work: Callable[[slice], object], like: np.ndarray) -> None:
     """They cover the first axis of an array."""
     step = max(STRIP * len(like) // max(like.size, 1), 1)
-    return [np.s_[start : start + step] for start in range(0, len(like), step)]
-
-
-def in_strips(work: Callable[[slice], object], like: np.ndarray) -> None:
-    list(in_threads(work, strips(like)))
+    list(in_threads(work, [np.s_[start : start + step] for start in range(0, len(like), step)]))
 
 
 def look_up(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
