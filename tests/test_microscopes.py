@@ -10,7 +10,7 @@ from scenes import save, shapes
 from slides import load_table
 
 import segprop
-from segprop.apps.paint.frames import is_clip, read_picture
+from segprop.apps.paint.frames import Reader
 from segprop.core.calibration import Calibration
 from segprop.core.errors import InputError
 from segprop.io.frames.opening import open_clip
@@ -174,7 +174,7 @@ def test_what_has_one_time_point_takes_no_time_and_is_no_clip(run, path):
     save_lapse(path, MOVING[:1, ..., :1])
     assert run("segment", path, "--click", "1,1,1", "--time", 0).refused(path.name, "leave --time out")
     assert run("track", path, "--save-frame", 0, "-o", "out").refused(path.name, "segprop segment")
-    assert not is_clip(path)
+    assert not Reader().is_clip(path)
 
 
 def test_a_photo_or_an_array_takes_no_time(tmp_path):
@@ -190,7 +190,8 @@ def test_track_learn_and_paint_take_a_time_series(run, tmp_path, path):
     assert [float(row["time"]) for row in rows] == [0, 3, 6] and rows[0]["unit"] == "µm"
     assert np.allclose(np.diff([float(row["centre_x"]) for row in rows]), 1.5, atol=0.2)
     assert run("learn", path, "--scribbles", "s", "-o", "a.model").status == 0
-    assert is_clip(path) and np.array_equal(read_picture(path / "00002.png").pixels, MOVING[2, 0, 0])
+    assert Reader().is_clip(path)
+    assert np.array_equal(Reader().picture(path / "00002.png").pixels, MOVING[2, 0, 0])
 
 
 def test_each_command_reads_the_point_that_it_is_given(run, tmp_path, path):

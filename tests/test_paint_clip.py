@@ -29,8 +29,8 @@ RED = 0
 
 @pytest.fixture
 def open_page(page, serve, run):
-    def open_page(name):
-        page.goto(serve(name, "--scribbles", "strokes")[1])
+    def open_page(name, *flags):
+        page.goto(serve(name, "--scribbles", "strokes", *flags)[1])
         page.locator("#picture:visible").wait_for()
 
     return open_page
@@ -170,12 +170,26 @@ def test_dabs_on_an_earlier_frame_only_correct_it(page, open_page, run):
     np.testing.assert_equal(masks_in("out"), masks)
 
 
+@pytest.mark.parametrize(("name", "flags"), [("a.ome.tif", ("--series", 2)), ("b.tif", ("--axes", "TYX"))])
+def test_one_stage_position_or_frames_saved_as_slices(page, open_page, run, name, flags):
+    with tifffile.TiffWriter("a.ome.tif") as file:
+        for position in (FRAMES[:5, ::-1], FRAMES):
+            file.write(position[..., 0], metadata={"axes": "TYX"})
+    tifffile.imwrite("b.tif", FRAMES[..., 0], imagej=True, metadata={"axes": "ZYX"})
+    open_page(name, *flags)
+    mark(page, 6)
+    assert np.mean(masks_in(OUT) == TRUTH) > 0.96
+    assert "(8 of them earlier)" in run("track", name, *flags, "--scribbles", "strokes", "-o", OUT).err
+
+
 def test_what_a_clip_cannot_take_is_refused(run):
     save_video(Path("a.mp4"), FRAMES)
     tifffile.imwrite("b.tif", np.zeros((5, 6, 20, 20), np.uint8), imagej=True, metadata={"axes": "TZYX"})
     Path("c.mp4").write_text("no video")
     assert run("paint", "a.mp4", "--scribbles", "a.png").refused("a folder of their own")
     assert run("paint", "a.mp4", "--masks", ".").refused("segprop track")
+    assert run("paint", "b.tif", "--series", 1).refused("--series needs --scribbles")
+    assert run("paint", ".", "--axes", "TYX").refused("for one file")
     assert run("paint", "b.tif").refused("3-D stacks")
     assert run("paint", "c.mp4").refused("cannot be read as video")
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from segprop.apps.paint.class_list import class_called, with_class, with_rest
 from segprop.apps.paint.folder import PhotoFolder
-from segprop.apps.paint.frames import read_picture
 from segprop.apps.paint.status import StatusIndex
 from segprop.apps.paint.store import is_ours, read_work, recolour, write_work
 from segprop.core.errors import InputError
@@ -48,7 +47,7 @@ def _save_colours_as_ids(photos: PhotoFolder, statuses: StatusIndex, legend: Leg
         with suppress(InputError):  # it is reported when the photo is opened
             strokes = photos.strokes(entry, listing)
             if status.by_colour:
-                work = read_work(strokes, read_picture(entry.image), legend)
+                work = read_work(strokes, photos.reader.picture(entry.image), legend)
                 write_work(strokes, work, work, legend, entry.image)
             if status.state != "faulty":
                 unread.discard(strokes)

@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from segprop.apps.paint.folder import Entry, PhotoFolder
-from segprop.apps.paint.frames import clip_at
+from segprop.apps.paint.frames import Reader
 from segprop.apps.paint.photo import OpenPhoto
 from segprop.apps.paint.store import Work
 from segprop.core.errors import InputError
 from segprop.io.atomic import write_files
+from segprop.io.frames.clip import Clip
 from segprop.io.frames.marks import ANCHOR, read_anchor
 from segprop.io.images.formats import SUFFIXES, stem_of, suffix_of
 
@@ -25,23 +26,28 @@ class OpenFrame(OpenPhoto):
 
 
 class ClipFolder(PhotoFolder):
-    def __init__(self, source: Path, scribbles: Path | None, *rest: Any) -> None:
+    def __init__(self, source: Path, scribbles: Path | None, palette: str | None, reader: Reader) -> None:
         if scribbles and suffix_of(scribbles) in SUFFIXES:
             raise InputError(f"{scribbles}: the strokes of a clip need a folder of their own; name one")
-        if len(clip_at(source).sample.shape) != 2:
+        if len(reader.clip(source).sample.shape) != 2:
             raise InputError(f"{source}: painting on 3-D stacks is not here yet; use segprop track")
-        super().__init__(source, scribbles or source.with_name(f"{stem_of(source)}-scribbles"), *rest)
+        scribbles = scribbles or source.with_name(f"{stem_of(source)}-scribbles")
+        super().__init__(source, scribbles, palette=palette, reader=reader)
+
+    @property
+    def clip(self) -> Clip:
+        return self.reader.clip(self.source)
 
     def keep_anchor(self, painted: list[str], last: str) -> None:
         """Or two dabs that correct an earlier frame would be all that the clip is tracked from."""
-        is_known = read_anchor(clip_at(self.source), self.folder) is not None
+        is_known = read_anchor(self.clip, self.folder) is not None
         if painted == [last] or (painted and not is_known):
             write_files({self.folder / ANCHOR: f"{painted[0]}\n".encode()})
 
     def _list_photos(self, _: object) -> dict[str, Entry]:
-        clip = clip_at(self.source)
+        clip = self.clip
         entries = (Entry(self.source / clip.file_name(index), None) for index in range(len(clip)))
         return {each.key: each for each in entries}
 
     def _read(self, image: Path) -> OpenPhoto:
-        return OpenFrame(image, self.class_list)
+        return OpenFrame(image, self.reader.picture(image), self.class_list)

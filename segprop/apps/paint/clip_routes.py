@@ -9,7 +9,6 @@ import numpy as np
 from flask import Blueprint, Response, request
 
 from segprop.apps.paint.clip_folder import ClipFolder
-from segprop.apps.paint.frames import clip_at
 from segprop.apps.paint.runs import encode_runs
 from segprop.apps.paint.status import StatusIndex
 from segprop.apps.paint.tracking import Tracking
@@ -58,7 +57,7 @@ def clip_routes(frames: ClipFolder, statuses: StatusIndex) -> Blueprint:
             "step": run.step,
             "fault": run.fault,
             "doubts": {index: round(doubt, 5) for index, doubt in run.doubts.copy().items()},
-            "rate": clip_at(frames.source).rate,
+            "rate": frames.clip.rate,
             "formats": list(FORMATS),
             "export": export
             and {"over": export.is_over, "fault": export.fault, "out": one_line(Warning(tracking.out))},

@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Lock
 
 from segprop.apps.paint.class_list import ClassList
+from segprop.apps.paint.frames import Reader
 from segprop.apps.paint.migration import Migration
 from segprop.apps.paint.photo import OpenPhoto
 from segprop.apps.paint.review import Review
@@ -58,9 +59,10 @@ class PhotoFolder:
         masks: Path | None = None,
         holds: str = "auto",
         palette: str | None = None,
+        reader: Reader | None = None,
     ) -> None:
         """`source` is a photo or a folder. `scribbles` is a folder or, for one photo, a .png file."""
-        self.source = source
+        self.source, self.reader = source, reader or Reader()
         self._holds_masks = bool(masks and masks.resolve() == source.resolve())
         self._list = lru_cache(1)(self._list_photos)
         self._opening = Lock()
@@ -176,7 +178,7 @@ class PhotoFolder:
         return {each.key: each for each in entries}
 
     def _read(self, image: Path) -> OpenPhoto:
-        return OpenPhoto(image, self.class_list)
+        return OpenPhoto(image, self.reader.picture(image), self.class_list)
 
 
 @lru_cache(2**16)

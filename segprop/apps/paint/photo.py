@@ -18,13 +18,13 @@ from segprop.apps.live.cancel import CancelledError, Canceller
 from segprop.apps.live.correction import as_saved
 from segprop.apps.paint.class_list import ClassList
 from segprop.apps.paint.edits import apply_edit, is_unchanged, keeps_marks
-from segprop.apps.paint.frames import read_picture
 from segprop.apps.paint.history import UndoStore
 from segprop.apps.paint.runs import encode_changes, encode_runs
 from segprop.apps.paint.store import DONE, Work, read_work, revision_of, write_work
 from segprop.core.annotations import Annotations
 from segprop.core.cache import Cache
 from segprop.core.errors import InputError
+from segprop.core.image import Image
 from segprop.features.backbone import COLOUR_ONLY
 from segprop.io.annotations import with_background, with_extras
 from segprop.io.classes import Legend
@@ -70,8 +70,8 @@ def _terms_of(work: Work, legend: Legend) -> object:
 
 
 class OpenPhoto:
-    def __init__(self, image: Path, class_list: ClassList) -> None:
-        self.image, self.photo, self._class_list = image, read_picture(image), class_list
+    def __init__(self, image: Path, photo: Image, class_list: ClassList) -> None:
+        self.image, self.photo, self._class_list = image, photo, class_list
         if len(self.photo.shape) != 2:
             raise InputError(f"{image}: painting on 3-D stacks is not here yet; use segprop segment")
         self._canceller, self._embedded, self.is_closed = Canceller(), {COLOUR_ONLY}, False

@@ -90,7 +90,7 @@ def photo_routes(
     @routes.get("/thumbnail")
     def thumbnail(key: str) -> Response:
         image = photos.find(key).image
-        return Response(pictures.thumbnail(image, stamp(image)), mimetype="image/jpeg")
+        return Response(pictures.thumbnail(photos.reader, image, stamp(image)), mimetype="image/jpeg")
 
     @routes.get("/prepare")
     def prepare(key: str) -> tuple[str, int]:

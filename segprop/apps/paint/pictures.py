@@ -9,9 +9,9 @@ import PIL.Image
 import PIL.ImageDraw
 
 from segprop.analysis.drawing.overlay import draw_overlay, draw_strokes, draw_uncertainty
+from segprop.apps.paint.frames import Reader
 from segprop.core.annotations import Annotations
 from segprop.core.image import Image
-from segprop.io.images.read import read_image
 from segprop.io.masks import encode_picture
 from segprop.workflows.outputs import Outputs
 
@@ -30,8 +30,8 @@ def picture(photo: Image) -> tuple[bytes, str]:
 
 
 @lru_cache(5000)
-def thumbnail(image: Path, _stamp: object) -> bytes:
-    photo = read_image(image)
+def thumbnail(reader: Reader, image: Path, _stamp: object) -> bytes:
+    photo = reader.picture(image)
     shown = PIL.Image.fromarray(photo.rgb if photo.rgb.ndim == 3 else photo.rgb[0])
     shown.thumbnail(THUMBNAIL)
     return encode_picture(shown, ".jpeg", profile=photo.profile)

@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import Lock, Thread
 
 from segprop.apps.paint.folder import Entry, PhotoFolder
-from segprop.apps.paint.frames import read_picture
+from segprop.apps.paint.frames import Reader
 from segprop.apps.paint.state import ServerState
 from segprop.apps.paint.store import Work, read_work, revision_of, stamp
 from segprop.apps.paint.worker import in_worker
@@ -95,7 +95,7 @@ class StatusIndex:
             for entry, strokes in unread:
                 known = self._found.get(entry.key)
                 if not known or known.revision != revision_of(entry.image, strokes, legend):
-                    own = entry.image, strokes, legend
+                    own = self._photos.reader, entry.image, strokes, legend
                     self.note(entry, _status(*own) if len(unread) <= FEW else in_worker(_status, *own))
             if not self._is_kept:
                 self._is_kept = True
@@ -104,10 +104,10 @@ class StatusIndex:
                 )
 
 
-def _status(image: Path, strokes: Path, legend: Legend) -> Status:
+def _status(reader: Reader, image: Path, strokes: Path, legend: Legend) -> Status:
     revision = revision_of(image, strokes, legend)
     try:
-        photo = read_picture(image)
+        photo = reader.picture(image)
         return Status.of(read_work(strokes, photo, legend), photo, strokes, revision)
     except (InputError, MissingExtraError, OSError):  # it is reported when the photo is opened
         return Status(revision, "faulty" if stamp(strokes) else "empty", [])

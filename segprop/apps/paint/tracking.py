@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 from segprop.apps.live.cancel import CancelledError
 from segprop.apps.paint.clip_folder import ClipFolder
-from segprop.apps.paint.frames import clip_at
+from segprop.apps.paint.frames import Reader
 from segprop.apps.paint.status import StatusIndex
 from segprop.apps.paint.store import DONE, stamp
 from segprop.apps.paint.worker import Worker
@@ -82,7 +82,8 @@ class Tracking:
                 return
             ours, theirs = Pipe()
             (listener := Thread(target=self._listen, args=[run, ours], daemon=True)).start()
-            task = self._frames.source, self._frames.folder, self.out, run.export or {}, first, theirs
+            frames = self._frames
+            task = frames.reader, frames.source, frames.folder, self.out, run.export or {}, first, theirs
             try:
                 with theirs:
                     written = self._worker(_track, *task)
@@ -106,7 +107,13 @@ class Tracking:
 
 
 def _track(
-    source: Path, scribbles: Path, out: Path, export: dict[str, Any], first: str, page: Connection
+    reader: Reader,
+    source: Path,
+    scribbles: Path,
+    out: Path,
+    export: dict[str, Any],
+    first: str,
+    page: Connection,
 ) -> list[str]:
     """As the command does it. `first` is the frame that was marked last, which the user is waiting for."""
 
@@ -119,8 +126,8 @@ def _track(
         return nullcontext(progress)
 
     with page:
-        clip, choices = clip_at(source), read_choices(scribbles)
-        options = Options.of(choices)
+        clip, choices = reader.clip(source), read_choices(scribbles)
+        options = Options.of(choices, **asdict(reader))
         track = Track(
             clip,
             ClipMarks(clip, scribbles, palette=options.palette),

@@ -24,6 +24,8 @@ command = Command(
             ),
             shared.mask_holds,
             shared.palette,
+            shared.series,
+            shared.axes,
         ],
         "The solve": [shared.method, shared.features, shared.find],
         "The server": [

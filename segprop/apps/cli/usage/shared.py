@@ -131,16 +131,18 @@ find = option(
     default="auto",
     help="The things that are stroked, or all that look like them.",
 )
+series = option(
+    "--series",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Which scene or series, where a file or DICOM folder holds several.",
+)
+axes = option(
+    "--axes", metavar="AXES", help="The image's axes, such as ZYX, CYX or TYX, if its file does not say."
+)
 layout = (
-    option(
-        "--series",
-        type=click.IntRange(1),
-        metavar="N",
-        help="Which scene or series, where a file or DICOM folder holds several.",
-    ),
-    option(
-        "--axes", metavar="AXES", help="The image's axes, such as ZYX, CYX or TYX, if its file does not say."
-    ),
+    series,
+    axes,
     option("--spacing", type=_numbers, metavar="Z,Y,X", help="The size of a voxel.  [default: the file's]"),
 )
 time = option("--time", type=click.IntRange(0), metavar="N", help="Which point of a time series, from 0.")
