@@ -14,6 +14,7 @@ from network.stacks import drawn_stack
 
 PIXELS = 45_000  # about as many as the tracker's grid has
 GROUND = 1  # the things are numbered from 2, and 0 is unknown
+APPROACHES = 0.3  # how often a thing comes quickly nearer, or goes away
 
 
 class Clip(NamedTuple):
@@ -31,6 +32,11 @@ def looking_away(count, chance=0.12):
     """Now and then, the camera pans off and comes back. In widths of the picture."""
     sweep = np.sin(np.linspace(0, np.pi * rng.uniform(0.7, 1), count)) ** 2
     return sweep * rng.uniform(0.6, 1.1) * rng.choice([0, 1, -1], p=[1 - chance, chance / 2, chance / 2])
+
+
+def approach(count, fastest):
+    """Zooms that rise to 1, or now and then fall from it."""
+    return np.exp(rng.uniform(0.3, 1) * fastest * np.arange(1 - count, 1))[:: rng.choice([1, 1, 1, -1])]
 
 
 def recolouring():
@@ -86,6 +92,8 @@ class Layer:
         )
         sources += _sample(bend, sources)
         lit = self._lights[time] * self._image * np.exp(np.float32(self._shades[time]) * self._shade)
+        if zoom.max() < 0.6:  # from afar it shows less detail
+            lit = cv2.GaussianBlur(lit, (0, 0), 0.35 / zoom.max())
         image = _sample(lit, sources + self._slides[time].astype(np.float32), cv2.INTER_CUBIC)
         smear = _smear(shutter * (self._path[time] - self._path[time - 1 if time else 1]))
         image = cv2.filter2D(image, -1, smear).reshape(frame.shape)
@@ -142,7 +150,7 @@ class Studio:
         self._figures = found + 5 * [each for each in found if each[0].source == "objects"]
 
     def clip(self, count):
-        kind = rng.choice(["own", "pasted", "plain", "flock", "stack"], p=[0.33, 0.32, 0.12, 0.2, 0.03])
+        kind = rng.choice(["own", "pasted", "plain", "flock", "stack"], p=[0.28, 0.38, 0.12, 0.19, 0.03])
         if kind == "stack":
             return _moving_stack(count // 2)
         aspect = rng.choice([16 / 9, 16 / 9, 4 / 3, 1, 0.6])
@@ -185,11 +193,16 @@ class Studio:
         scene, chosen = any_of(self._cases).image if scene is None else scene, chosen or any_of(self._figures)
         behind = _resized(scene, max(size / scene.shape[1::-1]) * rng.uniform(0.9, 1.5))
         middle, area = np.divide(behind.shape[1::-1], 2), size.prod() * log_uniform(least, 0.25)
+        growth = self._growth(zooms, lively)
+        if lively and least > 0.001 and rng.random() < APPROACHES:
+            growth, area = approach(len(pan), 0.14), size.prod() * log_uniform(0.06, 0.3)
+            pan = pan + wander(len(pan), size[0] * rng.uniform(0, 0.08), 2) * (1, 0.2)  # the camera follows
         ground = Layer(behind, None, GROUND, middle, size / 2 + pan, zooms, 0.2 * lively * rng.random())
-        path = size * rng.uniform(0.25, 0.75, 2) + self._path(size, pan, lively)
-        thing = self._thing(chosen, area, 2, path, self._growth(zooms, lively), lively * rng.uniform(0, 1.5))
+        path = size * rng.uniform(0.25, 0.75, 2) + self._path(size, pan * (growth.min() > 0.6), lively)
+        thing = self._thing(chosen, area, 2, path, growth, lively * rng.uniform(0, 1.5))
         if least < 0.001 and rng.random() < 0.6:
             return [ground, thing]
+        area *= growth.min()  # so that the others do not hide it while it is small
         return self._with_others([ground, thing], chosen, path, area, size, pan, zooms, lively)
 
     def _plain(self, size, pan, zooms, lively):
@@ -298,7 +311,7 @@ def tuning_clips():
 
 
 def varied_clip(clip, count):
-    """From any frame, either way, at up to three times its speed, through a window that drifts."""
+    """From any frame, either way, at up to three times its speed, through a window that drifts or zooms."""
     stride, total = rng.choice([1, 2, 3], p=[0.45, 0.35, 0.2]), len(clip.frames)
     turns = (rng.integers(2 * total) + stride * np.arange(count)) % (2 * total - 2)
     times, shape = np.minimum(turns, 2 * total - 2 - turns), np.array(clip.truths[0].shape)
@@ -310,8 +323,14 @@ def varied_clip(clip, count):
     starts = (starts + np.outer(away, (0, shape[1] / 2))).clip(0, room).astype(int)
     size = (sides * np.sqrt(PIXELS / sides.prod())).astype(int)[::-1].tolist()
     recolour, step, frames, truths = recolouring(), rng.choice([1, -1]), [], []
-    for time, start in zip(times, starts, strict=True):
-        window = tuple(map(slice, start, start + sides))
+    windows = [tuple(map(slice, start, start + sides)) for start in starts]
+    if rng.random() < APPROACHES:
+        zooms, widest, windows = approach(count, 0.07), sides * min(shape / sides), []
+        for time, own in zip(times, (widest * zooms.min() / zooms[:, None]).astype(int), strict=True):
+            middle = np.argwhere(clip.truths[time] > GROUND).mean(axis=0)
+            start = (middle - own / 2).clip(0, shape - own).astype(int)
+            windows.append(tuple(map(slice, start, start + own)))
+    for time, window in zip(times, windows, strict=True):
         frames.append(
             recolour(cv2.resize(clip.frames[time][window], size, interpolation=cv2.INTER_AREA))[:, ::step]
         )
