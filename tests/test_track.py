@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from clips import moving_disc, save_video
 from scenes import iou, load
 from scipy import ndimage
 
@@ -37,9 +38,9 @@ def strokes_on(truth):
     return np.where(cores & np.where(truth == 2, Y % 40 == 4, Y % 10 == 5), truth, 0)
 
 
-def real_clip(data, count):
+def real_clip(data, count, name="dog"):
     frames, strokes, truths = (
-        [load(path) for path in sorted((data / "series/clips/dog" / kind).iterdir())[:count]]
+        [load(path) for path in sorted((data / "series/clips" / name / kind).iterdir())[:count]]
         for kind in ("images", "scribbles", "truth")
     )
     return frames, strokes[0], np.array(truths)
@@ -146,6 +147,21 @@ def test_a_stroke_on_a_frame_that_went_wrong_mends_its_neighbours():
     dab[65, 88:100] = 1
     mended = masks(frames, first | {8: dab})
     assert min(iou(mended[step], truths[step]) for step in (6, 7, 8, 9)) > 0.9
+
+
+@pytest.mark.parametrize("colour", [(220, 40, 200), (40, 200, 60)], ids=str)
+def test_a_mended_part_lasts_though_it_lies_still_while_the_thing_moves(colour, tmp_path):
+    frames, (first, later) = moving_disc(8)[0], np.zeros((2, 48, 64), np.uint8)
+    frames[4:, 30:36, 4:14] = colour
+    first[20, 26], first[40:42, 4:61] = 1, 2
+    later[33, 6:12], later[5, 57], later[43, 32] = 1, 2, 2
+    assert (masks(save_video(tmp_path / "a.mp4", frames), {2: first, 5: later})[4:, 31:35, 5:13] == 1).all()
+
+
+def test_a_thing_that_came_much_nearer_during_a_cut_is_found_again(data):
+    frames, strokes, truths = real_clip(data, 16, "scooter-black")
+    frames[8:12] = real_clip(data, 4, "car-roundabout")[0]
+    assert iou(masks(frames, {0: strokes})[12:], truths[12:]) > 0.6
 
 
 def test_a_slip_on_one_frame_leaves_the_others_alone(data):

@@ -147,8 +147,8 @@ def fit_step(effort):
             tasks.extend(next(stream) for _ in range(LENGTH))
         return loss_of(network, any_of(tasks))
 
-    checkpoints = CHECKPOINTS if effort > 0.1 else 2
-    for found in descend(
-        widened(names), *feature_samples(tasks), loss, steps, BATCH, RATE, DECAY, checkpoints
-    ):
+    start, checkpoints = widened(names), CHECKPOINTS if effort > 0.1 else 2
+    for found in descend(start, *feature_samples(tasks), loss, steps, BATCH, RATE, DECAY, checkpoints):
+        if weights_file("step").exists():  # the mean of two fits keeps what each has learnt
+            found = {name: (start[name] + found[name]) / 2 for name in found}
         yield found, names, {"made clips": np.mean([score_of(clip, Network(found)) for clip in validation])}

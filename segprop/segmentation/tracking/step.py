@@ -12,7 +12,7 @@ from segprop.features.picture import Picture
 from segprop.features.transform import Features
 from segprop.propagation.methods.base import Method
 from segprop.segmentation.engines.probabilities import ProbabilityMap
-from segprop.segmentation.network.first.features import scaled_log
+from segprop.segmentation.network.first.features import SURE, scaled_log
 from segprop.segmentation.network.first.guess import guess
 from segprop.segmentation.tracking.features import Step
 from segprop.segmentation.tracking.frame import Frame, Seen
@@ -27,6 +27,7 @@ RENEWED = 4  # frames, after which the earlier one in memory gives way
 AS_MARKED = 1  # a distance between looks
 DOT_SPACING, FREE = 10, 0.025  # in blocks, and as a share of the picture's side
 STRANGE = scaled_log(np.array(1e-3))  # a likeness
+TRUSTED, OWN = 0.8, scaled_log(np.array(0.99))  # of a mended part's flow, and its class's share of its look
 GROWTH = 1.2  # makes up for the blur of carrying a mended part from superpixel to superpixel
 
 
@@ -93,6 +94,9 @@ class StepScorer:
         winners = odds.argmax(axis=1)
         strangers = np.setdiff1d(winners, [self.ground, *winners[is_known[winners, range(len(winners))]]])
         odds[:, strangers] = -np.inf
+        # It would also drop a mended part that moves unlike the rest, though flow and look bear the user out.
+        lasts = (said["mended"] * past.common["trust"] > TRUSTED) & (said["share of the like in last"] > OWN)
+        odds = np.where(lasts.T, odds.max(axis=1, keepdims=True) + SURE, odds)
         return self.take(step, odds)
 
     def take(self, step: Step, odds: np.ndarray) -> Scored:
