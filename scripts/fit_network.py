@@ -24,12 +24,11 @@ PARTS = {"first": fit_first, "corrections": fit_corrections, "step": fit_step}
 """From an effort to checkpoints: weights, the features' names, and scores whose mean is to be high."""
 
 
-def fit(part, effort, seed, folder, go_on):
+def fit(part, effort, seed, folder):
     seed_all(seed)
     record, best = {"commit": commit(), "seed": seed, "effort": effort}, -np.inf
     folder.mkdir(parents=True, exist_ok=True)
-    checkpoints = fit_first(effort, go_on) if part == "first" else PARTS[part](effort)
-    for number, (weights, names, scores) in enumerate(checkpoints, 1):
+    for number, (weights, names, scores) in enumerate(PARTS[part](effort), 1):
         scores = {name: round(float(score), 4) for name, score in scores.items()}
         mean = np.mean(list(scores.values()))
         print(f"{part} {number}, after {time.process_time():.0f} s: {mean:.4f} {scores}", flush=True)
@@ -49,12 +48,11 @@ def main(arguments=None):
     parser.add_argument("--only", choices=PARTS, help="fit one part")
     parser.add_argument("--effort", type=float, default=1, help="scales the examples and the steps")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--go-on", action="store_true", help="start first masks from the shipped weights")
     parser.add_argument("--out", type=Path, default=ROOT / "out/network")
     options = parser.parse_args(arguments)
     torch.set_num_threads(1)  # its matrices are too small to share
     for part in [options.only] if options.only else PARTS:
-        fit(part, options.effort, options.seed, options.out, options.go_on)
+        fit(part, options.effort, options.seed, options.out)
 
 
 if __name__ == "__main__":

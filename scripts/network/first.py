@@ -2,7 +2,6 @@
 
 from collections import Counter, deque
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 import torch
@@ -16,7 +15,6 @@ from network.tasks import tasks_of
 from segprop.segmentation.network.first.guess import HEARD, guesses
 from segprop.segmentation.network.layers import Network
 from segprop.segmentation.network.links import Links
-from segprop.segmentation.network.weights import fitted_network
 
 SHARES = {  # of the examples, by where the picture is from and by how it is marked
     "objects": {"given": 7, "drawn": 7, "more": 1.5, "click": 2.5, "box": 9},
@@ -94,8 +92,7 @@ class Examples:
         return own[rng.choice(len(own), p=odds / odds.sum())]
 
 
-def fit_first(effort, go_on=False):
-    """With `go_on`, it starts from the shipped weights, which are then the first checkpoint."""
+def fit_first(effort):
     most = None if effort >= 0.01 else 8  # photos of a set, in a trial run
     photos = {name: split(list(tuning_cases(name, most))) for name in WITH_LEARNT}
     fitted, validated = (
@@ -107,16 +104,12 @@ def fit_first(effort, go_on=False):
     examples = Examples(fitted, min(10 * effort, 1) * KEPT, steps * BATCH)
     tasks = [task for own in examples.tasks.values() for task in list(own)[::10]]
     samples, names = feature_samples(tasks), tasks[0].features.names
-    if go_on:
-        weights, rate = fitted_network("first", names).weights, RATE / 2
-    else:
-        weights, rate = random_weights(rng, *map(len, names), HEARD, 3, 2, WIDTH, INNER, LAYERS), RATE
+    weights = random_weights(rng, *map(len, names), HEARD, 3, 2, WIDTH, INNER, LAYERS)
 
     def loss(network):
         return loss_of(network, examples.draw())
 
-    descent = descend(weights, *samples, loss, steps, BATCH, rate, DECAY, checkpoints)
-    for found in chain([weights] * go_on, descent):
+    for found in descend(weights, *samples, loss, steps, BATCH, RATE, DECAY, checkpoints):
         network = Network(found)
         scores = {name: [score_of(network, task) for task in own] for name, own in validation.items()}
         yield found, names, {name: np.mean(own) for name, own in scores.items()}

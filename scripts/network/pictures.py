@@ -17,7 +17,6 @@ from segprop.core.arrays.resample import resample_window
 
 WITH_LEARNT = {"objects": 1, "scenes": 2, "bsds-train": 3}  # every so many photos also get DINOv2's features
 ONE_OBJECT = "objects", "pasted", "leafy"
-CLOSE_UP = 0.15  # how often one object fills the picture, and its edges cut it
 
 
 class Case(NamedTuple):
@@ -42,14 +41,9 @@ def varied(case):
     """Cropped, stretched, mirrored and recoloured, so that no superpixel is seen twice."""
     shape = np.array(case.truth.shape)
     starts, cuts = (rng.uniform(0, 1, (2, 2)) ** 2 * 0.2 * shape).astype(int)
-    stops, zoom = shape - cuts, rng.uniform(0.6, 1.05)
-    if case.source in ONE_OBJECT and rng.random() < CLOSE_UP:
-        low, high = np.transpose([(each.start, each.stop) for each in box_of(case.truth == 1)])
-        margins = (rng.uniform(-0.25, 0.2, (2, 2)) * (high - low)).astype(int)
-        starts, stops = np.maximum(low - margins[0], 0), np.minimum(high + margins[1], shape)
-        zoom *= min(max(shape) / max(stops - starts), 1.5)
-    window = tuple(map(slice, starts, stops))
-    size = ((stops - starts) * zoom * rng.uniform(0.88, 1.12, 2)).astype(int)[::-1].tolist()
+    window = tuple(map(slice, starts, shape - cuts))
+    size = (shape - cuts - starts) * rng.uniform(0.6, 1.05) * rng.uniform(0.88, 1.12, 2)
+    size = size.astype(int)[::-1].tolist()
     image = cv2.resize(case.image[window], size, interpolation=cv2.INTER_AREA)
     labels = [cv2.resize(each[window], size, interpolation=cv2.INTER_NEAREST_EXACT) for each in case[2:4]]
     parts = [_recoloured(image), *labels]
@@ -148,7 +142,7 @@ def plain_case():
     while np.sort(abs(tones[:, None] - tones).max(axis=2), axis=1)[:, 1].min() < 12:
         tones = rng.uniform(0, 255, tones.shape)
     image = tones[truth * (rng.random() > 0.02)]  # a blank one is split between its marks
-    if rng.random() < 0.25:  # a line drawing, whose lines belong to the shapes
+    if rng.random() < 0.15:  # a line drawing, whose lines belong to the shapes
         lines = truth > ndimage.grey_erosion(truth, rng.choice([3, 5, 7]))
         image = np.where(lines[..., None], *tones[:2])
     if rng.random() < 0.3:
