@@ -127,7 +127,7 @@ def fit_step(effort):
         Studio, split([case for name in WITH_LEARNT for case in tuning_cases(name, most)])
     )
     validation = [
-        draw_clip(validated, 0) for _ in range(max(round(min(10 * effort, 1) * VALIDATION_CLIPS), 1))
+        draw_clip(validated, 0) for _ in range(max(round(min(10 * effort, 1) * VALIDATION_CLIPS), 5))
     ]
     present = {}
 
