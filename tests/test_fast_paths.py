@@ -2,6 +2,7 @@
 
 import io
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
@@ -227,11 +228,12 @@ def test_a_hundred_classes_get_the_labels_of_the_exact_solve(coffee):
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 3), (37, 21, 3), (20, 33, 4)], ids=str)
-def test_pillow_reads_our_png_whole(shape, rng):
+def test_pillow_and_libpng_read_our_png_whole(shape, rng):
     pixels = rng.integers(0, 256, shape, np.uint8)[:, ::-1]
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     written = encode_photo(pixels, (300, 150), profile)
     Image.open(io.BytesIO(written)).verify()
+    assert np.array_equal(imagecodecs.png_decode(written), pixels)
     read = Image.open(io.BytesIO(written))
     assert np.array_equal(read, pixels) and read.info["icc_profile"] == profile
     assert read.info["dpi"] == pytest.approx((300, 150), abs=0.02)
